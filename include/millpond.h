@@ -1,0 +1,212 @@
+/*
+ * Millpond: a stream-ordered pool for CUDA device memory.
+ *
+ * There is no set-up call and no stream registration. Every function may be called from any
+ * thread, with any context current or none, and leaves the current context as it was. As with
+ * CUDA's own calls, none may be called from a host function that a stream runs.
+ *
+ * Three things make a context-wide driver call, which destroys a graph capture in progress:
+ * MILLPOND_ANY_STREAM, trimming, and the last step before running out of memory. Millpond holds
+ * such calls back during every capture that has called it. It cannot see one that has not.
+ */
+#ifndef MILLPOND_H
+#define MILLPOND_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MILLPOND_VERSION_MAJOR 0
+#define MILLPOND_VERSION_MINOR 1
+#define MILLPOND_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define MILLPOND_API __attribute__((visibility("default")))
+#else
+#define MILLPOND_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What a call returns. After a failure, millpond_last_error() gives the cause in words. */
+typedef enum millpond_status {
+    MILLPOND_OK = 0,
+    /* A bad argument, option or MILLPOND_* variable. */
+    MILLPOND_ERROR_INVALID_VALUE = 1,
+    /* Neither the device nor the limit has room. The pool stays usable. */
+    MILLPOND_ERROR_OUT_OF_MEMORY = 2,
+    /* Not the start of a live block: freed already, interior, stale or someone else's. */
+    MILLPOND_ERROR_INVALID_POINTER = 3,
+    /* No CUDA driver could be loaded, or it found no device. */
+    MILLPOND_ERROR_NO_DEVICE = 4,
+    /* The driver refused a call. */
+    MILLPOND_ERROR_DRIVER = 5,
+    /* No host memory was left for the pool's bookkeeping. */
+    MILLPOND_ERROR_HOST_MEMORY = 6,
+    /* Not possible here or now: in a forked child, say, or on this driver. */
+    MILLPOND_ERROR_UNSUPPORTED = 7
+} millpond_status;
+
+/* A cudaStream_t or a CUstream; both pass without a cast. */
+typedef struct CUstream_st *millpond_stream;
+
+/*
+ * For callers with no stream to give. Such a block is ready on every stream at once, and such a
+ * free covers all work queued in the block's context. The block must outlive any graph that uses
+ * it. A free waits for the GPU when too many bytes freed this way are still pending.
+ */
+#define MILLPOND_ANY_STREAM ((millpond_stream)(intptr_t)-1) /* NOLINT(performance-no-int-to-ptr) */
+
+/* In place of a device ordinal: every device. */
+#define MILLPOND_ALL_DEVICES (-1)
+
+/*
+ * Allocates a block, aligned to 512 bytes, on the stream's device, as cudaMallocAsync does. Work
+ * queued on `stream` from now on may use it; another stream must first be ordered after this one.
+ * A default stream means the current context, or device 0's primary one if none is current.
+ * Size 0 gives NULL and succeeds. A failure sets *ptr to NULL.
+ */
+MILLPOND_API millpond_status millpond_malloc(void **ptr, size_t bytes, millpond_stream stream);
+
+/*
+ * Allocates `rows` rows of `row_bytes` each, *pitch bytes apart. Base and pitch are fit to bind
+ * as a texture. A failure sets *ptr to NULL and *pitch to 0.
+ */
+MILLPOND_API millpond_status millpond_malloc_pitch(void **ptr, size_t *pitch, size_t row_bytes,
+                                                   size_t rows, millpond_stream stream);
+
+/*
+ * Gives up one owner's claim on a block, as cudaFreeAsync does. That owner's work on the block
+ * must be queued on `stream`, or ordered before it. A default stream means the one of the
+ * block's context. Freeing NULL succeeds.
+ */
+MILLPOND_API millpond_status millpond_free(void *ptr, millpond_stream stream);
+
+/* Adds an owner. Each frees once, on its own stream, and the block is reused after them all. */
+MILLPOND_API millpond_status millpond_retain(void *ptr);
+
+/*
+ * Finds the driver allocation that holds a block, for legacy IPC: take the handle of *base and
+ * send *offset with it. Needs the `shareable` option.
+ */
+MILLPOND_API millpond_status millpond_locate(const void *ptr, void **base, size_t *offset);
+
+/* In millpond_options: no limit, whatever MILLPOND_LIMIT says. */
+#define MILLPOND_NO_LIMIT SIZE_MAX
+
+/* The values of an option that is on or off. */
+enum {
+    MILLPOND_DEFAULT = 0,
+    MILLPOND_ON = 1,
+    MILLPOND_OFF = 2
+};
+
+/* The options of a device. Zero means the default: the variable named, if it is set. */
+typedef struct millpond_options {
+    /* sizeof(millpond_options) */
+    size_t size;
+    /* The most that all contexts together may hold on the device. MILLPOND_LIMIT; none. */
+    size_t limit_bytes;
+    /* Use plain driver allocations, for legacy IPC, MPI and RDMA. MILLPOND_SHAREABLE; off. */
+    int32_t shareable;
+    /* Map pages for every device that can be this one's peer. MILLPOND_PEER_ACCESS; on. */
+    int32_t peer_access;
+} millpond_options;
+
+/*
+ * Replaces the options of a device, or of MILLPOND_ALL_DEVICES. A limit below what is held trims
+ * the pool towards it. The other options can change only while the device holds nothing.
+ */
+MILLPOND_API millpond_status millpond_set_options(int device, const millpond_options *options);
+
+/* Reads the options in force on a device, with defaults filled in. Set options->size first. */
+MILLPOND_API millpond_status millpond_get_options(int device, millpond_options *options);
+
+/* Grows the pool of the stream's context until it holds at least `bytes`. */
+MILLPOND_API millpond_status millpond_reserve(size_t bytes, millpond_stream stream);
+
+/*
+ * Returns idle pages to the driver until a device, or each of MILLPOND_ALL_DEVICES, holds at
+ * most `keep_bytes` or has none left to return. Waits for the GPU if pending memory is needed.
+ */
+MILLPOND_API millpond_status millpond_trim(int device, size_t keep_bytes);
+
+/* At every instant, held = requested + padding + pending + idle. */
+typedef struct millpond_stats {
+    /* sizeof(millpond_stats) */
+    size_t size;
+    /* Taken from the driver. */
+    uint64_t held_bytes;
+    /* Asked for, in live blocks. */
+    uint64_t requested_bytes;
+    /* Added to live blocks by alignment. */
+    uint64_t padding_bytes;
+    /* Freed, and waiting for queued work or for a graph to be destroyed. */
+    uint64_t pending_bytes;
+    /* Ready for reuse, by every stream or by the one that freed it. */
+    uint64_t idle_bytes;
+    /* The most held since the process began or the device was last trimmed. */
+    uint64_t peak_held_bytes;
+    uint64_t live_blocks;
+    /* Since the process began: driver calls that take, map, unmap or return memory, */
+    uint64_t driver_calls;
+    /* events recorded to learn when freed memory is safe, */
+    uint64_t fences;
+    /* and idle pages mapped at a new address. */
+    uint64_t page_moves;
+} millpond_stats;
+
+/* Reads the accounts of a device, or the sum of MILLPOND_ALL_DEVICES. Set stats->size first. */
+MILLPOND_API millpond_status millpond_get_stats(int device, millpond_stats *stats);
+
+/*
+ * Called on the allocating thread, with no lock held, before a request for `bytes` fails.
+ * `attempt` counts from 1. Free something and return nonzero to try again, or return 0 to let the
+ * request fail. It may call Millpond, and an allocation inside it does not call it again.
+ */
+typedef int (*millpond_out_of_memory_callback)(int device, size_t bytes, unsigned attempt,
+                                               void *user_data);
+
+/* Sets the process's one callback; NULL removes it. */
+MILLPOND_API millpond_status
+millpond_set_out_of_memory_callback(millpond_out_of_memory_callback callback, void *user_data);
+
+/* The cause of this thread's latest failure, or "". Valid until the thread's next failure. */
+MILLPOND_API const char *millpond_last_error(void);
+
+/* The exported functions take stream 0 as the legacy stream. Only this header can know better. */
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+static inline millpond_stream millpond_per_thread_(millpond_stream stream)
+{
+    return stream ? stream : (millpond_stream)(intptr_t)2; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline millpond_status millpond_malloc_per_thread_(void **ptr, size_t bytes,
+                                                          millpond_stream stream)
+{
+    return millpond_malloc(ptr, bytes, millpond_per_thread_(stream));
+}
+
+static inline millpond_status millpond_malloc_pitch_per_thread_(void **ptr, size_t *pitch,
+                                                                size_t row_bytes, size_t rows,
+                                                                millpond_stream stream)
+{
+    return millpond_malloc_pitch(ptr, pitch, row_bytes, rows, millpond_per_thread_(stream));
+}
+
+static inline millpond_status millpond_free_per_thread_(void *ptr, millpond_stream stream)
+{
+    return millpond_free(ptr, millpond_per_thread_(stream));
+}
+
+#define millpond_malloc millpond_malloc_per_thread_
+#define millpond_malloc_pitch millpond_malloc_pitch_per_thread_
+#define millpond_free millpond_free_per_thread_
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+# The library. Programs in this project that need its inner headers link millpond_inner.
+file(GLOB sources CONFIGURE_DEPENDS os/*.c driver/*.c heap/*.c order/*.c pages/*.c pool/*.c)
+
+add_library(millpond_objects OBJECT ${sources})
+target_include_directories(millpond_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+set_target_properties(millpond_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+add_library(millpond SHARED $<TARGET_OBJECTS:millpond_objects>)
+set_target_properties(millpond PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# The driver keeps pointers to our functions for as long as a captured graph lives.
+target_link_options(millpond PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+
+add_library(millpond_static STATIC $<TARGET_OBJECTS:millpond_objects>)
+set_target_properties(millpond_static PROPERTIES OUTPUT_NAME millpond)
+
+foreach(library millpond millpond_static)
+    target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
+add_library(millpond_inner INTERFACE)
+target_include_directories(millpond_inner INTERFACE .)
+target_link_libraries(millpond_inner INTERFACE millpond_static)

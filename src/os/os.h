@@ -1,0 +1,28 @@
+/* The platform: clock, threads, dynamic loading and aligned memory. */
+#ifndef MILLPOND_OS_OS_H
+#define MILLPOND_OS_OS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef void (*mp_function)(void);
+
+/* A monotonic clock. */
+uint64_t mp_os_nanoseconds(void);
+
+void mp_os_yield(void);
+void mp_os_sleep(uint64_t nanoseconds);
+
+/* Runs `handler` in the child after every fork from now on. */
+bool mp_os_on_fork(void (*handler)(void));
+
+/* Returns NULL, and the loader's words in *reason, on failure. A library is never closed. */
+void *mp_os_library_open(const char *path, const char **reason);
+mp_function mp_os_library_find(void *library, const char *symbol);
+
+/* Zeroed memory that starts a cache line, or NULL. */
+void *mp_os_aligned_new(size_t bytes);
+void mp_os_aligned_delete(void *memory);
+
+#endif
