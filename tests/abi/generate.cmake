@@ -1,0 +1,103 @@
+# Turns the headers in the folder DRIVER into lists for driver_test.c, so that no new entry can be
+# forgotten. TYPEDEFS is NVIDIA's cudaTypedefs.h. Writes two files to the current folder:
+#   our_types.h     types.h with "our_" before each name, so that it can stand beside cuda.h
+#   driver_lists.h  one macro for each kind of thing that must match
+cmake_minimum_required(VERSION 3.16)
+
+# The oldest driver that Millpond supports. A call whose `since` is 0 must be there.
+set(oldest_driver 9000)
+set(name "[A-Za-z_][A-Za-z0-9_]*")
+
+function(write_list macro)
+    if(NOT ARGN)
+        message(FATAL_ERROR "Found nothing for ${macro}")
+    endif()
+    list(REMOVE_DUPLICATES ARGN)
+    list(TRANSFORM ARGN REPLACE ".+" " \\\\\n    X(\\0)")
+    string(CONCAT entries ${ARGN})
+    file(APPEND driver_lists.h "#define ${macro}(X)${entries}\n")
+endfunction()
+
+# Handles keep their tags, because a pointer to another struct would be another type.
+function(write_renamed_types types)
+    string(REGEX REPLACE "([^A-Za-z0-9_])(CU|cuuint)" "\\1our_\\2" types "${types}")
+    string(REGEX REPLACE "struct our_(${name} \\*)" "struct \\1" types "${types}")
+    file(WRITE our_types.h "${types}")
+endfunction()
+
+# Lists "type, field" for every field, and "type, outer.field" for those of a nested struct.
+function(list_fields lines result)
+    set(depth 0)
+    foreach(line IN LISTS lines)
+        if(line MATCHES "(struct|union)[^{]*{")
+            math(EXPR depth "${depth} + 1")
+            set(fields_${depth} "")
+        elseif(depth GREATER 0 AND line MATCHES "} *(${name})")
+            set(closed ${CMAKE_MATCH_1})
+            set(fields ${fields_${depth}})
+            math(EXPR depth "${depth} - 1")
+            if(depth EQUAL 0)
+                list(TRANSFORM fields PREPEND "${closed}, ")
+                list(APPEND all ${fields})
+            else()
+                list(TRANSFORM fields PREPEND "${closed}.")
+                list(APPEND fields_${depth} ${closed} ${fields})
+            endif()
+        elseif(depth GREATER 0 AND line MATCHES "^[^,]*[ *](${name})(\\[[^,]+)?@")
+            list(APPEND fields_${depth} ${CMAKE_MATCH_1})
+        elseif(depth GREATER 0 AND line MATCHES "[^ ]")
+            message(FATAL_ERROR "Cannot read this line of types.h as one field: ${line}")
+        endif()
+    endforeach()
+    set(${result} ${all} PARENT_SCOPE)
+endfunction()
+
+# Lists "symbol, type" with NVIDIA's type for the call in the version that `since` names, or in
+# the last version that the oldest driver knows. Where there is none, the type is void *.
+function(list_versions calls result)
+    file(READ ${TYPEDEFS} typedefs)
+    string(REGEX MATCHALL "CALL\\([a-z0-9_]+,[ \\\n]+cu${name},[ \\\n]+[0-9]+" entries "${calls}")
+    foreach(entry IN LISTS entries)
+        string(REGEX MATCH "[ \n](cu${name}),[^0-9]+([0-9]+)" ignored "${entry}")
+        set(symbol ${CMAKE_MATCH_1})
+        set(since ${CMAKE_MATCH_2})
+        string(REGEX REPLACE "_v[0-9]$" "" call ${symbol})
+        string(REGEX MATCHALL "PFN_${call}_v[0-9]+\\)" known "${typedefs}")
+        set(type "void *")
+        set(best 0)
+        foreach(candidate IN LISTS known)
+            string(REGEX REPLACE ".*_v([0-9]+).$" "\\1" version "${candidate}")
+            if(version EQUAL since
+               OR (since EQUAL 0 AND version LESS_EQUAL oldest_driver AND version GREATER best))
+                set(best ${version})
+                set(type PFN_${call}_v${version})
+            endif()
+        endforeach()
+        list(APPEND all "${symbol}, ${type}")
+    endforeach()
+    set(${result} ${all} PARENT_SCOPE)
+endfunction()
+
+file(READ ${DRIVER}/types.h types)
+file(READ ${DRIVER}/calls.h calls)
+string(REGEX REPLACE "/\\*([^*]|\\*+[^*/])*\\*+/" "" types "${types}")
+write_renamed_types("${types}")
+
+# A semicolon would split CMake's lists.
+string(REPLACE ";" "@" types "${types}")
+string(REPLACE "\n" ";" lines "${types}")
+string(REGEX MATCHALL "CU(DA)?_[A-Z0-9_]+" constants "${types}")
+string(REGEX MATCHALL "typedef [^{@]*@" aliases "${types}")
+list(TRANSFORM aliases REPLACE ".*\\(\\*(${name})\\).*" " \\1@")
+list(TRANSFORM aliases REPLACE ".*[ *](${name})@" "\\1")
+string(REGEX MATCHALL "\n} ${name}" aggregates "${types}")
+list(TRANSFORM aggregates REPLACE "\n} " "")
+list_fields("${lines}" fields)
+list_versions("${calls}" versions)
+
+file(WRITE driver_lists.h "")
+write_list(EACH_CONSTANT ${constants})
+write_list(EACH_ALIAS ${aliases})
+write_list(EACH_AGGREGATE ${aggregates})
+write_list(EACH_FIELD ${fields})
+write_list(EACH_VERSION ${versions})
