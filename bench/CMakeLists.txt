@@ -1,1 +1,21 @@
+# millpond-bench times Millpond beside its peers on a GPU. millpond-scaling serves scaling.sh.
+add_subdirectory(allocators)
 
+# The harness has its own copy of the driver table, so the pool under test is the shared library.
+add_library(millpond_bench_support STATIC device.c workload.c
+    ../src/driver/driver.c ../src/os/error.c ../src/os/posix.c)
+set_target_properties(millpond_bench_support PROPERTIES
+    ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(millpond_bench_support PUBLIC ../include ../src)
+# Under its own name, this copy's error text would hide the library's.
+target_compile_definitions(millpond_bench_support PRIVATE millpond_last_error=bench_last_error)
+target_link_libraries(millpond_bench_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_executable(millpond-bench main.c measure.c roster.c tables.c)
+target_link_libraries(millpond-bench PRIVATE millpond_bench_support)
+
+add_executable(millpond-scaling scaling.c)
+target_link_libraries(millpond-scaling PRIVATE millpond_bench_support millpond)
+
+set_target_properties(millpond-bench millpond-scaling PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
