@@ -1,0 +1,54 @@
+# A short front for CMake. For example: make test BUILD=build/debug OPTIONS=-DCMAKE_BUILD_TYPE=Debug
+BUILD ?= build
+OPTIONS ?=
+JOBS ?= $(shell nproc)
+
+# $(call build,FOLDER,OPTIONS). CMake's own make must not inherit this one's flags.
+build = cmake -S . -B $(1) $(2) $(OPTIONS) && MAKEFLAGS=-s cmake --build $(1) --parallel $(JOBS)
+CTEST = cd $(BUILD) && ctest --output-on-failure --no-tests=error
+
+.PHONY: all demo test test-gpu bench bench-peers bench-scaling lint clean
+.NOTPARALLEL:
+
+all:
+	$(call build,$(BUILD))
+
+demo:
+	@scripts/install-packages.sh build
+	$(call build,$(BUILD))
+	$(BUILD)/bin/millpond replay examples/traces/segment_varsize_infer.csv
+
+test:
+	@scripts/install-packages.sh build test
+	$(call build,$(BUILD),-DMILLPOND_TESTS=ON)
+	$(CTEST) -LE gpu --parallel $(JOBS)
+
+# One at a time, because these tests read how much of the GPU's memory is in use.
+test-gpu:
+	$(call build,$(BUILD),-DMILLPOND_TESTS=ON)
+	$(CTEST) -L gpu --parallel 1
+
+# For the choices: make bench ARGUMENTS=--help
+bench:
+	$(call build,$(BUILD),-DMILLPOND_BENCH=ON)
+	$(BUILD)/bench/millpond-bench $(ARGUMENTS)
+
+# RMM and PyTorch for CUDA 13, in the versions that the benchmarks are written for.
+bench-peers:
+	python3 -m pip install --no-deps --upgrade --target $(BUILD)/peers \
+	    librmm-cu13==26.6.0 'rapids-logger==0.2.*' torch==2.11.0
+
+bench-scaling:
+	$(call build,$(BUILD),-DMILLPOND_BENCH=ON)
+	bench/scaling.sh $(BUILD)
+
+lint:
+	scripts/check-format.sh
+	scripts/check-layers-test.sh
+	scripts/check-layers.sh
+	$(call build,$(BUILD),-DMILLPOND_TESTS=ON -DMILLPOND_BENCH=ON)
+	scripts/check-library.sh $(BUILD)/lib/libmillpond.so
+	scripts/check-tidy.sh $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

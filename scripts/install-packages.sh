@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Installs what is missing for the named jobs, on Debian or Ubuntu, after saying what that is.
+# Elsewhere it only says. A tool counts as present however it was installed.
+#
+# Usage: scripts/install-packages.sh [build] [test] [lint] [bench] [pip]
+set -euo pipefail
+
+missing=()
+
+# need PACKAGE COMMAND...: the package is missing if the command fails.
+need() {
+    local package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing+=("$package")
+}
+
+has_header() {
+    printf '#include <%s>\n' stdarg.h stddef.h stdint.h setjmp.h "$1" | ${CC:-cc} -E -
+}
+
+for job in "$@"; do
+    case $job in
+    build)
+        need gcc ${CC:-cc} --version
+        need libc6-dev has_header stdio.h
+        need make make --version
+        need cmake cmake --version
+        ;;
+    test)
+        need g++ ${CXX:-c++} --version
+        need libcmocka-dev has_header cmocka.h
+        ;;
+    lint)
+        need clang-format clang-format --version
+        need clang-tidy clang-tidy --version
+        need git git --version
+        ;;
+    bench) need valgrind valgrind --version ;;
+    pip) need python3-pip python3 -m pip --version ;;
+    *)
+        echo "$0: '$job' is not one of build, test, lint, bench and pip" >&2
+        exit 2
+        ;;
+    esac
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+give_up() {
+    echo "Millpond needs these packages, by their Debian names: ${missing[*]}" >&2
+    echo "$1 Install them and try again." >&2
+    exit 1
+}
+
+command -v apt-get >/dev/null || give_up "This system has no apt-get."
+as_root=()
+if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || give_up "You are not root, and this system has no sudo."
+    as_root=(sudo)
+fi
+
+echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+# One unreachable source fails the update, though the others may have all that is needed.
+"${as_root[@]}" apt-get update -qq || true
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}" ||
+    give_up "apt-get could not install them."
