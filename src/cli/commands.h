@@ -1,0 +1,15 @@
+/* The commands. Each is given the arguments from its own name on, and returns the exit status. */
+#ifndef MILLPOND_CLI_COMMANDS_H
+#define MILLPOND_CLI_COMMANDS_H
+
+enum mp_exit {
+    MP_EXIT_OK = 0,
+    MP_EXIT_OUT_OF_MEMORY = 1,
+    /* A bad argument, variable or file. */
+    MP_EXIT_BAD_INPUT = 2,
+    MP_EXIT_FAILED = 3
+};
+
+enum mp_exit mp_replay_command(int argument_count, char **arguments);
+
+#endif

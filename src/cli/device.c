@@ -1,0 +1,96 @@
+#include "cli/device.h"
+
+#include "os/error.h"
+#include "os/os.h"
+#include "os/size.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DRIVER_NAME "libcuda.so.1"
+#define EMULATOR_FROM_COMMAND "../lib/millpond/emulator/" DRIVER_NAME
+#define EMULATOR_DEFAULT_BYTES (80 * MP_GIB)
+/* More than a context takes of the device. */
+#define CONTEXT_BYTES (2 * MP_GIB)
+
+void mp_device_request_size(uint64_t bytes)
+{
+    if (bytes + CONTEXT_BYTES <= EMULATOR_DEFAULT_BYTES)
+        return;
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, mp_round_up(bytes + CONTEXT_BYTES, MP_GIB));
+    setenv("MILLPOND_EMULATOR_MEMORY", text, 0);
+}
+
+static bool locate_emulator(char *path, size_t capacity)
+{
+    size_t room = capacity - sizeof EMULATOR_FROM_COMMAND;
+    ssize_t length = readlink("/proc/self/exe", path, room);
+    char *slash = length > 0 && (size_t)length < room ? memrchr(path, '/', (size_t)length) : NULL;
+    if (slash)
+        memcpy(slash + 1, EMULATOR_FROM_COMMAND, sizeof EMULATOR_FROM_COMMAND);
+    return slash != NULL;
+}
+
+/* Leaves the name of the driver that was opened in `path`. */
+static millpond_status open_driver(struct mp_device *device, char *path, size_t capacity)
+{
+    snprintf(path, capacity, "%s", DRIVER_NAME);
+    if (mp_driver_open(NULL) == MILLPOND_OK)
+        return MILLPOND_OK;
+    snprintf(device->fallback_reason, sizeof device->fallback_reason, "%s", millpond_last_error());
+
+    char cause[512] = "cannot find this program's folder";
+    if (locate_emulator(path, capacity)) {
+        if (mp_driver_open(path) == MILLPOND_OK)
+            return MILLPOND_OK;
+        snprintf(cause, sizeof cause, "%s", millpond_last_error());
+    }
+    return mp_fail(MILLPOND_ERROR_NO_DEVICE, "there is no GPU (%s) and no emulator (%s)",
+                   device->fallback_reason, cause);
+}
+
+static void detect_emulator(struct mp_device *device, const char *path)
+{
+    const char *reason = NULL;
+    void *library = mp_os_library_open(path, &reason);
+    if (!library)
+        return;
+    device->count_violations =
+        (uint64_t(*)(void))mp_os_library_find(library, "millpond_emulator_violations");
+    device->describe_violation =
+        (const char *(*)(void))mp_os_library_find(library, "millpond_emulator_last_violation");
+    device->is_emulated = device->count_violations != NULL;
+}
+
+static CUresult enter_context(struct mp_device *device)
+{
+    CUcontext context = NULL;
+    size_t total_bytes = 0;
+    CUresult result = mp_cuda.device_get(&device->handle, MP_DEVICE_ORDINAL);
+    if (result == CUDA_SUCCESS)
+        result = mp_cuda.device_get_name(device->name, (int)sizeof device->name, device->handle);
+    if (result == CUDA_SUCCESS)
+        result = mp_cuda.primary_retain(&context, device->handle);
+    if (result == CUDA_SUCCESS)
+        result = mp_cuda.context_push(context);
+    if (result == CUDA_SUCCESS)
+        result = mp_cuda.mem_get_info(&device->free_bytes, &total_bytes);
+    return result;
+}
+
+millpond_status mp_device_open(struct mp_device *device)
+{
+    *device = (struct mp_device){0};
+    char path[PATH_MAX];
+    millpond_status status = open_driver(device, path, sizeof path);
+    if (status != MILLPOND_OK)
+        return status;
+    detect_emulator(device, path);
+    CUresult result = enter_context(device);
+    return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, "open the device");
+}

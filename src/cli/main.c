@@ -1,0 +1,68 @@
+#include "cli/commands.h"
+#include "millpond.h"
+#include "trace/escape.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    const char *summary;
+    enum mp_exit (*run)(int argument_count, char **arguments);
+} commands[] = {
+    {"replay", "Run an allocation trace on the pool, beside CUDA's allocators", mp_replay_command},
+};
+
+#define COMMAND_COUNT (sizeof commands / sizeof *commands)
+
+static void print_help(FILE *file)
+{
+    fputs("Usage: millpond COMMAND [ARGUMENT...]\n"
+          "       millpond --help | --version\n"
+          "\n"
+          "Commands:\n",
+          file);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(file, "  %-10s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n"
+          "Examples:\n"
+          "  millpond replay trace.csv                 Compare time and memory\n"
+          "  millpond replay --limit 8GiB trace.csv    Would this fit in 8 GiB?\n"
+          "  millpond replay --help                    Show a command's options\n",
+          file);
+}
+
+static enum mp_exit dispatch(int argument_count, char **arguments)
+{
+    const char *name = arguments[0];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help(stdout);
+        return MP_EXIT_OK;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("millpond %d.%d.%d\n", MILLPOND_VERSION_MAJOR, MILLPOND_VERSION_MINOR,
+               MILLPOND_VERSION_PATCH);
+        return MP_EXIT_OK;
+    }
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argument_count, arguments);
+    }
+    fprintf(stderr, "millpond: unknown command %s; see `millpond --help`\n", mp_quote(name).text);
+    return MP_EXIT_BAD_INPUT;
+}
+
+int main(int argument_count, char **arguments)
+{
+    if (argument_count < 2) {
+        print_help(stderr);
+        return MP_EXIT_BAD_INPUT;
+    }
+    enum mp_exit status = dispatch(argument_count - 1, arguments + 1);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "millpond: cannot write the output: %s\n", strerror(errno));
+        return MP_EXIT_FAILED;
+    }
+    return (int)status;
+}
