@@ -1,0 +1,244 @@
+/*
+ * The driver's rounding: requests of up to 1 MiB are packed into granules of 2 MiB at multiples
+ * of 512 bytes, and larger ones take whole granules.
+ */
+#include "allocation.h"
+
+#include "calls.h"
+#include "capture.h"
+#include "holes.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define LARGEST_PACKED_BYTES MIB
+
+/* Portable, mapped and write-combined. */
+enum {
+    ALL_HOST_FLAGS = 7
+};
+
+struct granule {
+    struct link link;
+    uint64_t start;
+    struct ranges holes;
+};
+
+static struct list granules[DEVICE_LIMIT];
+
+static CUresult take_granules(CUdevice device, uint64_t bytes, uint64_t *start)
+{
+    TRY(device_take(device, bytes));
+    *start = space_take(bytes, GRANULE_BYTES, 0);
+    if (*start != 0)
+        return CUDA_SUCCESS;
+    device_give(device, bytes);
+    return CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static void give_granules(CUdevice device, uint64_t start, uint64_t bytes)
+{
+    space_give(start, bytes);
+    device_give(device, bytes);
+}
+
+static CUresult pack(CUdevice device, uint64_t bytes, uint64_t *start, struct granule **granule)
+{
+    for (struct link *link = granules[device].last; link; link = link->previous) {
+        *granule = CONTAINER(link, struct granule, link);
+        *start = holes_take(&(*granule)->holes, bytes, ALIGNMENT_BYTES);
+        if (*start != 0)
+            return CUDA_SUCCESS;
+    }
+    TRY(take_granules(device, GRANULE_BYTES, start));
+    *granule = new_zeroed(sizeof **granule);
+    (*granule)->start = *start;
+    holes_give(&(*granule)->holes, *start + bytes, GRANULE_BYTES - bytes);
+    list_append(&granules[device], &(*granule)->link);
+    return CUDA_SUCCESS;
+}
+
+static void unpack(CUdevice device, uint64_t start, uint64_t bytes, struct granule *granule)
+{
+    holes_give(&granule->holes, start, bytes);
+    if (!holes_take_at(&granule->holes, granule->start, GRANULE_BYTES))
+        return;
+    give_granules(device, granule->start, GRANULE_BYTES);
+    list_remove(&granules[device], &granule->link);
+    free(granule);
+}
+
+static struct allocation *insert(enum region_kind kind, CUdevice device, uint64_t start,
+                                 uint64_t bytes)
+{
+    struct allocation *allocation = new_zeroed(sizeof *allocation);
+    allocation->region.range = (struct range){.start = start, .end = start + bytes};
+    allocation->region.kind = kind;
+    allocation->region.device = device;
+    allocation->region.backing = &allocation->backing;
+    space_insert(&allocation->region);
+    return allocation;
+}
+
+CUresult allocation_create(CUdevice device, uint64_t bytes, struct allocation **allocation)
+{
+    if (bytes == 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (bytes > profile.memory_bytes)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    uint64_t start = 0;
+    struct granule *granule = NULL;
+    if (bytes <= LARGEST_PACKED_BYTES)
+        TRY(pack(device, round_up(bytes, ALIGNMENT_BYTES), &start, &granule));
+    else
+        TRY(take_granules(device, round_up(bytes, GRANULE_BYTES), &start));
+    *allocation = insert(REGION_PLAIN, device, start, bytes);
+    (*allocation)->granule = granule;
+    return CUDA_SUCCESS;
+}
+
+CUresult allocation_find(uint64_t address, enum region_kind kind, struct allocation **allocation)
+{
+    struct region *region = space_find(address);
+    if (!region || region->kind != kind || region->range.start != address)
+        return CUDA_ERROR_INVALID_VALUE;
+    *allocation = CONTAINER(region, struct allocation, region);
+    return CUDA_SUCCESS;
+}
+
+void allocation_destroy(void *allocation)
+{
+    struct allocation *doomed = allocation;
+    struct region *region = &doomed->region;
+    uint64_t start = region->range.start;
+    uint64_t bytes = range_bytes(&region->range);
+    space_remove(region);
+    if (doomed->pool_bytes)
+        *doomed->pool_bytes -= bytes;
+    if (region->kind == REGION_PINNED)
+        munmap(doomed->backing.host, bytes);
+    else if (doomed->granule)
+        unpack(region->device, start, round_up(bytes, ALIGNMENT_BYTES), doomed->granule);
+    else
+        give_granules(region->device, start, round_up(bytes, GRANULE_BYTES));
+    backing_clear(&doomed->backing);
+    free(doomed);
+}
+
+static void destroy_now(struct region *region)
+{
+    region_check_unused(region, &(struct clock){0});
+    allocation_destroy(CONTAINER(region, struct allocation, region));
+}
+
+void allocations_end_context(const struct context *context)
+{
+    uint64_t at = 0;
+    for (struct region *region; (region = space_first(at, UINT64_MAX));) {
+        at = region->range.end;
+        if (region->context == context && !region->is_freed)
+            destroy_now(region);
+    }
+}
+
+static CUresult begin_unsafe_call(struct context **context)
+{
+    TRY(context_current(context));
+    return captures_forbid_unsafe_call();
+}
+
+static CUresult allocate_plain(CUdeviceptr *address, uint64_t bytes)
+{
+    struct context *context = NULL;
+    struct allocation *allocation = NULL;
+    TRY(begin_unsafe_call(&context));
+    if (!address)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(allocation_create(context->device, bytes, &allocation));
+    allocation->region.context = context;
+    *address = allocation->region.range.start;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes)
+{
+    ENTER(cuMemAlloc_v2);
+    return allocate_plain(address, bytes);
+}
+
+CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t row_bytes, size_t rows,
+                            unsigned element_bytes)
+{
+    ENTER(cuMemAllocPitch_v2);
+    if (!pitch || (element_bytes != 4 && element_bytes != 8 && element_bytes != 16))
+        return CUDA_ERROR_INVALID_VALUE;
+    uint64_t padded = round_up(row_bytes, ALIGNMENT_BYTES);
+    uint64_t bytes = 0;
+    if (padded < row_bytes || __builtin_mul_overflow(padded, rows, &bytes))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    TRY(allocate_plain(address, bytes));
+    *pitch = padded;
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate_pinned(void **pointer, size_t bytes)
+{
+    struct context *context = NULL;
+    TRY(begin_unsafe_call(&context));
+    if (!pointer)
+        return CUDA_ERROR_INVALID_VALUE;
+    *pointer = NULL;
+    if (bytes == 0)
+        return CUDA_SUCCESS;
+    void *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (host == MAP_FAILED)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    struct allocation *allocation = insert(REGION_PINNED, context->device, (uintptr_t)host, bytes);
+    allocation->region.context = context;
+    allocation->backing.host = host;
+    *pointer = host;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags)
+{
+    ENTER(cuMemHostAlloc);
+    return flags > ALL_HOST_FLAGS ? CUDA_ERROR_INVALID_VALUE : allocate_pinned(pointer, bytes);
+}
+
+CUresult cuMemAllocHost_v2(void **pointer, size_t bytes)
+{
+    ENTER(cuMemAllocHost_v2);
+    return allocate_pinned(pointer, bytes);
+}
+
+/* Waits for every stream of the allocation's own context, but not for its peers. */
+static CUresult wait_and_free(uint64_t address, enum region_kind kind)
+{
+    struct context *current = NULL;
+    struct allocation *allocation = NULL;
+    TRY(begin_unsafe_call(&current));
+    if (address == 0)
+        return CUDA_SUCCESS;
+    TRY(allocation_find(address, kind, &allocation));
+    uint64_t buffer_id = allocation->region.buffer_id;
+    context_wait(allocation->region.context ? allocation->region.context : current);
+
+    TRY(allocation_find(address, kind, &allocation));
+    if (allocation->region.buffer_id != buffer_id)
+        return CUDA_ERROR_INVALID_VALUE;
+    destroy_now(&allocation->region);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree_v2(CUdeviceptr address)
+{
+    ENTER(cuMemFree_v2);
+    return wait_and_free(address, REGION_PLAIN);
+}
+
+CUresult cuMemFreeHost(void *pointer)
+{
+    ENTER(cuMemFreeHost);
+    return wait_and_free((uintptr_t)pointer, REGION_PINNED);
+}
