@@ -2,6 +2,8 @@
 #include "trace/array.h"
 #include "trace/layouts.h"
 
+#include <strings.h>
+
 enum column {
     ID,
     LOWER,
@@ -28,12 +30,23 @@ struct moments {
     size_t capacity;
 };
 
+/* Ids are otherwise unused, but a spreadsheet's row of sums would pass for one huge block. */
+static bool check_id(struct mp_table *table)
+{
+    static const char *const labels[] = {"", "total", "total:", "totals", "grand total", "sum"};
+    for (size_t i = 0; i < sizeof labels / sizeof *labels; i++) {
+        if (strcasecmp(mp_table_text(table, ID), labels[i]) == 0)
+            return mp_table_reject(table, ID, "marks a row of sums; delete the row or rename it");
+    }
+    return true;
+}
+
 static bool read_row(struct mp_reader *reader, struct moments *moments)
 {
     struct moment start = {.lifetime = moments->count / 2, .line = mp_table_line(reader->table)};
     struct moment end = start;
     end.is_end = true;
-    if (!mp_table_number(reader->table, LOWER, &start.time) ||
+    if (!check_id(reader->table) || !mp_table_number(reader->table, LOWER, &start.time) ||
         !mp_table_number(reader->table, UPPER, &end.time) ||
         !mp_reader_size(reader, SIZE, &start.bytes))
         return false;
