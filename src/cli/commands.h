@@ -1,4 +1,4 @@
-/* The commands. Each is given the arguments from its own name on, and returns the exit status. */
+/* The commands. Each is given the arguments from its own name up to a NULL. */
 #ifndef MILLPOND_CLI_COMMANDS_H
 #define MILLPOND_CLI_COMMANDS_H
 
@@ -10,6 +10,6 @@ enum mp_exit {
     MP_EXIT_FAILED = 3
 };
 
-enum mp_exit mp_replay_command(int argument_count, char **arguments);
+enum mp_exit mp_replay_command(char **arguments);
 
 #endif

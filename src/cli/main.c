@@ -9,7 +9,7 @@
 static const struct command {
     const char *name;
     const char *summary;
-    enum mp_exit (*run)(int argument_count, char **arguments);
+    enum mp_exit (*run)(char **arguments);
 } commands[] = {
     {"replay", "Run an allocation trace on the pool, beside CUDA's allocators", mp_replay_command},
 };
@@ -33,7 +33,7 @@ static void print_help(FILE *file)
           file);
 }
 
-static enum mp_exit dispatch(int argument_count, char **arguments)
+static enum mp_exit dispatch(char **arguments)
 {
     const char *name = arguments[0];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
@@ -47,7 +47,7 @@ static enum mp_exit dispatch(int argument_count, char **arguments)
     }
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         if (strcmp(name, commands[i].name) == 0)
-            return commands[i].run(argument_count, arguments);
+            return commands[i].run(arguments);
     }
     fprintf(stderr, "millpond: unknown command %s; see `millpond --help`\n", mp_quote(name).text);
     return MP_EXIT_BAD_INPUT;
@@ -59,7 +59,7 @@ int main(int argument_count, char **arguments)
         print_help(stderr);
         return MP_EXIT_BAD_INPUT;
     }
-    enum mp_exit status = dispatch(argument_count - 1, arguments + 1);
+    enum mp_exit status = dispatch(arguments + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "millpond: cannot write the output: %s\n", strerror(errno));
         return MP_EXIT_FAILED;

@@ -139,10 +139,10 @@ static enum mp_exit conclude(const struct mp_replay_report *report)
     return ending == MP_OUT_OF_MEMORY ? MP_EXIT_OUT_OF_MEMORY : MP_EXIT_FAILED;
 }
 
-enum mp_exit mp_replay_command(int argument_count, char **arguments)
+enum mp_exit mp_replay_command(char **arguments)
 {
     struct mp_replay_options options;
-    if (!mp_replay_options_parse(argument_count, arguments, &options))
+    if (!mp_replay_options_parse(arguments, &options))
         return MP_EXIT_BAD_INPUT;
     if (options.help) {
         fputs(mp_replay_help, stdout);

@@ -102,12 +102,11 @@ static bool parse_option(char ***next, struct mp_replay_options *options)
     return true;
 }
 
-bool mp_replay_options_parse(int argument_count, char **arguments,
-                             struct mp_replay_options *options)
+bool mp_replay_options_parse(char **arguments, struct mp_replay_options *options)
 {
     *options = (struct mp_replay_options){.scale = 1, .repeats = 1};
     bool takes_options = true;
-    for (char **next = arguments + 1; next < arguments + argument_count; next++) {
+    for (char **next = arguments + 1; *next; next++) {
         const char *argument = *next;
         if (takes_options && strcmp(argument, "--") == 0) {
             takes_options = false;

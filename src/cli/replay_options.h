@@ -20,7 +20,6 @@ struct mp_replay_options {
 extern const char mp_replay_help[];
 
 /* Says on standard error what is wrong, if anything is. */
-bool mp_replay_options_parse(int argument_count, char **arguments,
-                             struct mp_replay_options *options);
+bool mp_replay_options_parse(char **arguments, struct mp_replay_options *options);
 
 #endif
