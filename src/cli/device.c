@@ -14,6 +14,7 @@
 #define DRIVER_NAME "libcuda.so.1"
 #define EMULATOR_FROM_COMMAND "../lib/millpond/emulator/" DRIVER_NAME
 #define EMULATOR_DEFAULT_BYTES (80 * MP_GIB)
+#define EMULATOR_MAX_BYTES (4096 * MP_GIB)
 /* More than a context takes of the device. */
 #define CONTEXT_BYTES (2 * MP_GIB)
 
@@ -21,8 +22,9 @@ void mp_device_request_size(uint64_t bytes)
 {
     if (bytes + CONTEXT_BYTES <= EMULATOR_DEFAULT_BYTES)
         return;
+    uint64_t size = mp_min(mp_round_up(bytes + CONTEXT_BYTES, MP_GIB), EMULATOR_MAX_BYTES);
     char text[24];
-    snprintf(text, sizeof text, "%" PRIu64, mp_round_up(bytes + CONTEXT_BYTES, MP_GIB));
+    snprintf(text, sizeof text, "%" PRIu64, size);
     setenv("MILLPOND_EMULATOR_MEMORY", text, 0);
 }
 

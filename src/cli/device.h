@@ -21,7 +21,7 @@ struct mp_device {
     const char *(*describe_violation)(void);
 };
 
-/* Has an emulator opened later offer at least `bytes`, unless the user has set its size. */
+/* Has an emulator opened later offer `bytes` if it can, unless the user has set its size. */
 void mp_device_request_size(uint64_t bytes);
 
 /* Opens the driver and makes the device's primary context current. Call before the library. */

@@ -3,7 +3,6 @@
 #include "cli/replay_options.h"
 #include "cli/replay_report.h"
 #include "cli/verify.h"
-#include "os/size.h"
 #include "trace/escape.h"
 
 #include <errno.h>
@@ -11,7 +10,6 @@
 
 /* An emulated device this many times a trace's peak leaves only the limit to run into. */
 #define ROOM_FOR_PEAK 4
-#define MAX_EMULATED_BYTES (4096 * MP_GIB)
 
 static void print_problem(const char *source, const struct mp_problem *problem)
 {
@@ -77,8 +75,7 @@ static millpond_status apply_limit(uint64_t limit_bytes, struct mp_replay_report
 
 static enum mp_exit set_up(const struct mp_replay_options *options, struct mp_replay_report *report)
 {
-    mp_device_request_size(
-        mp_min(ROOM_FOR_PEAK * report->trace.peak_requested_bytes, MAX_EMULATED_BYTES));
+    mp_device_request_size(ROOM_FOR_PEAK * report->trace.peak_requested_bytes);
     millpond_status status = mp_device_open(&report->device);
     bool is_open = status == MILLPOND_OK;
     if (is_open)
