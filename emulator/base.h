@@ -42,8 +42,10 @@ pthread_mutex_t *scope_lock(void);
 void scope_unlock(pthread_mutex_t **lock);
 
 /* Holds the lock until the enclosing block ends. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define HOLD_LOCK()                                                                                \
     __attribute__((cleanup(scope_unlock), unused)) pthread_mutex_t *held_lock = scope_lock()
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* An emulator that is short of host resources would give wrong verdicts, so it aborts. */
 _Noreturn void give_up(const char *resource);

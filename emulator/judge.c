@@ -30,9 +30,11 @@ static bool permits(const struct region *region, const struct context *context, 
 static CUresult check_range(uint64_t start, uint64_t bytes, const struct context *context,
                             unsigned right)
 {
+    bool follows_mapping = false;
     for (uint64_t at = start; at - start < bytes;) {
         const struct region *region = space_find(at);
-        if (!region || (at != start && region->kind != REGION_MAPPING)) {
+        bool is_mapping = region && region->kind == REGION_MAPPING;
+        if (!region || (at != start && !(is_mapping && follows_mapping))) {
             violation("address %#" PRIx64 " is not mapped, in an access to %" PRIu64
                       " bytes at %#" PRIx64,
                       at, bytes, start);
@@ -43,6 +45,7 @@ static CUresult check_range(uint64_t start, uint64_t bytes, const struct context
                       right == MAY_WRITE ? "write" : "read", at);
             return CUDA_ERROR_INVALID_VALUE;
         }
+        follows_mapping = is_mapping;
         at = region->range.end;
     }
     return CUDA_SUCCESS;
