@@ -1,0 +1,44 @@
+# Tests of the emulator itself. Those of driver behaviour run on a GPU too, which keeps it honest.
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+    message(FATAL_ERROR "The tests need cmocka (libcmocka-dev)")
+endif()
+
+add_library(emulator_test_support STATIC support.c)
+target_include_directories(emulator_test_support
+    PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/emulator)
+target_include_directories(emulator_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(emulator_test_support
+    PUBLIC ${CMOCKA_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+
+foreach(topic streams captures memory races controls profiles)
+    add_executable(emulator_${topic}_test ${topic}.c)
+    target_link_libraries(emulator_${topic}_test PRIVATE emulator_test_support)
+    set_target_properties(emulator_${topic}_test PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_dependencies(emulator_${topic}_test millpond_emulator)
+endforeach()
+
+function(add_test_of_emulator name)
+    add_test(NAME emulator.${name} COMMAND ${ARGN})
+    set(environment
+        LD_LIBRARY_PATH=$<TARGET_FILE_DIR:millpond_emulator>
+        MILLPOND_EMULATOR_PROFILE=
+        MILLPOND_EMULATOR_MEMORY=)
+    set_tests_properties(emulator.${name} PROPERTIES
+        LABELS emulator TIMEOUT 120 ENVIRONMENT "${environment}")
+endfunction()
+
+foreach(topic streams captures memory races controls)
+    add_test_of_emulator(${topic} emulator_${topic}_test)
+endforeach()
+foreach(test multi old cuda11 cuda12 novmm smallva tegra orin none variables leaving)
+    add_test_of_emulator(profiles.${test} emulator_profiles_test ${test})
+endforeach()
+
+# They read the device's free memory, so nothing else may use the GPU meanwhile.
+foreach(topic streams captures memory)
+    add_test(NAME gpu.driver.${topic} COMMAND emulator_${topic}_test)
+    set_tests_properties(gpu.driver.${topic} PROPERTIES LABELS gpu TIMEOUT 120 RUN_SERIAL ON)
+endforeach()
