@@ -1,0 +1,16 @@
+# What only a GPU can stage: kernels, IPC and the CUDA runtime. None of it needs nvcc to build.
+add_executable(millpond_gpu_tests ipc.c kernels.c)
+target_link_libraries(millpond_gpu_tests PRIVATE millpond_test_support)
+
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cudart_static AND NOT MILLPOND_SANITIZE)
+    target_sources(millpond_gpu_tests PRIVATE runtime.c)
+    target_link_libraries(millpond_gpu_tests PRIVATE CUDA::cudart_static)
+else()
+    message(STATUS "The tests of the CUDA runtime are left out: they need the toolkit, unsanitized")
+endif()
+
+add_test(NAME gpu.default COMMAND millpond_gpu_tests)
+add_test(NAME gpu.shareable COMMAND millpond_gpu_tests -second_process)
+set_tests_properties(gpu.shareable PROPERTIES ENVIRONMENT MILLPOND_SHAREABLE=1)
+set_tests_properties(gpu.default gpu.shareable PROPERTIES LABELS gpu RUN_SERIAL ON)

@@ -1,0 +1,213 @@
+/* Running out of memory, and drivers that lack a call or refuse one. */
+#include "support/suite.h"
+
+#include <stdlib.h>
+
+TEST(running_out_explains_itself_and_leaves_the_pool_usable)
+{
+    set_limit(64 * MP_MIB);
+    struct block block = block_new(40 * MP_MIB, NULL);
+    block_fill(&block, NULL);
+    expect_out_of_memory(50 * MP_MIB, NULL);
+    static const char *const words[] = {"50 MiB", "held",    "pending",
+                                        "idle",   "largest", "elsewhere"};
+    for (size_t i = 0; i < COUNT(words); i++)
+        expect_error_to_say(words[i]);
+    block_cycle(8 * MP_MIB, NULL);
+    block_check(&block, NULL);
+    block_free(block, NULL);
+    block_cycle(50 * MP_MIB, NULL);
+}
+
+TEST(case_18_a_growth_that_the_device_refuses_can_be_retried)
+{
+    CUdeviceptr elsewhere = 0;
+    struct block kept = block_new(MP_KIB, NULL);
+    expect_cuda(mp_cuda.mem_alloc(&elsewhere, device_free_bytes() - 256 * MP_MIB));
+    expect_out_of_memory(512 * MP_MIB, NULL);
+    expect_error_to_say("elsewhere");
+    expect_cuda(mp_cuda.context_synchronize());
+
+    /* Idle memory makes up for what the device lacks. */
+    block_cycle(160 * MP_MIB, stream_new());
+    block_cycle(200 * MP_MIB, stream_new());
+    expect_cuda(mp_cuda.mem_free(elsewhere));
+    block_cycle(512 * MP_MIB, NULL);
+    block_free(kept, NULL);
+}
+
+static void use_all_sizes(void)
+{
+    fixture_begin(TEST_KIND_YOUNG);
+    CUstream stream = stream_new();
+    for (size_t bytes = 1; bytes <= 256 * MP_MIB; bytes *= 4)
+        block_cycle(bytes, stream);
+}
+
+TEST_ALONE(case_19_a_device_without_virtual_memory_gets_slabs)
+{
+    use_profile("novmm");
+    use_all_sizes();
+    expect_equal(emulator.calls("cuMemCreate"), 0);
+}
+
+TEST_ALONE(case_19_a_refused_reservation_is_retried_smaller)
+{
+    unsetenv("MILLPOND_SHAREABLE");
+    use_profile("smallva");
+    use_all_sizes();
+    expect_at_most(1, emulator.live("pages"));
+}
+
+TEST_ALONE(case_19_a_driver_that_refuses_every_reservation_gets_slabs)
+{
+    use_profile("default");
+    emulator.fail_call("cuMemAddressReserve", 1, CUDA_ERROR_OUT_OF_MEMORY, true);
+    use_all_sizes();
+    expect_equal(emulator.live("pages"), 0);
+}
+
+struct cache {
+    struct block blocks[4];
+    size_t count;
+    unsigned calls;
+    pthread_t caller;
+};
+
+static int evict_one(int device, size_t bytes, unsigned attempt, void *user_data)
+{
+    struct cache *cache = user_data;
+    expect_equal(device, 0);
+    expect_equal(bytes, 64 * MP_MIB - 1);
+    expect_equal(attempt, ++cache->calls);
+    expect(pthread_equal(pthread_self(), cache->caller), "called on another thread");
+    expect(current_context() == primary_context, "called with another context current");
+    if (cache->count == 0)
+        return 0;
+    block_free(cache->blocks[--cache->count], NULL);
+    return 1;
+}
+
+static void fill_cache(struct cache *cache)
+{
+    set_limit(64 * MP_MIB);
+    *cache = (struct cache){.count = COUNT(cache->blocks), .caller = pthread_self()};
+    for (size_t i = 0; i < COUNT(cache->blocks); i++)
+        cache->blocks[i] = block_new(8 * MP_MIB, NULL);
+    expect_ok(millpond_set_out_of_memory_callback(evict_one, cache));
+}
+
+TEST(the_callback_frees_until_the_request_fits)
+{
+    struct cache cache;
+    fill_cache(&cache);
+    block_cycle(64 * MP_MIB - 1, stream_new());
+    expect_equal(cache.calls, COUNT(cache.blocks));
+
+    /* It is the last resort, after pending memory. */
+    block_cycle(64 * MP_MIB - 1, stream_new());
+    expect_equal(cache.calls, COUNT(cache.blocks));
+}
+
+TEST(the_callback_may_give_up_or_be_removed)
+{
+    struct cache cache;
+    fill_cache(&cache);
+    struct block kept = block_new(MP_MIB, NULL);
+    expect_out_of_memory(64 * MP_MIB - 1, NULL);
+    expect_equal(cache.calls, COUNT(cache.blocks) + 1);
+
+    expect_ok(millpond_set_out_of_memory_callback(NULL, NULL));
+    expect_out_of_memory(64 * MP_MIB - 1, NULL);
+    expect_equal(cache.calls, COUNT(cache.blocks) + 1);
+    block_free(kept, NULL);
+}
+
+static int call_back_in(int device, size_t bytes, unsigned attempt, void *calls)
+{
+    ++*(unsigned *)calls;
+    expect_out_of_memory(bytes, NULL);
+    expect_ok(millpond_trim(device, 0));
+    expect_sound();
+    set_limit(0);
+    return attempt == 1;
+}
+
+TEST(the_callback_may_call_the_library_and_is_not_called_again)
+{
+    set_limit(32 * MP_MIB);
+    struct block kept = block_new(16 * MP_MIB, NULL);
+    unsigned calls = 0;
+    expect_ok(millpond_set_out_of_memory_callback(call_back_in, &calls));
+    block_cycle(24 * MP_MIB, NULL);
+    expect_equal(calls, 1);
+    block_free(kept, NULL);
+}
+
+#define SCRIPT_BLOCKS 6
+
+/* Grows, fences, moves pages and trims. A block whose free is refused stays in `ptrs`. */
+static void run_script(void **ptrs, CUstream own, CUstream other)
+{
+    for (size_t i = 0; i < 4; i++)
+        (void)millpond_malloc(&ptrs[i], 16 * MP_MIB, own);
+    const CUstream freed_on[] = {own, NULL, other, MILLPOND_ANY_STREAM};
+    for (size_t i = 0; i < 4; i += 2) {
+        if (millpond_free(ptrs[i], freed_on[i]) == MILLPOND_OK)
+            ptrs[i] = NULL;
+    }
+    (void)millpond_malloc(&ptrs[4], 24 * MP_MIB, other);
+    if (millpond_free(ptrs[3], freed_on[3]) == MILLPOND_OK)
+        ptrs[3] = NULL;
+    (void)millpond_malloc(&ptrs[5], MP_KIB, MILLPOND_ANY_STREAM);
+    (void)millpond_trim(0, 0);
+}
+
+static void expect_usable_and_free(void **ptrs, CUstream stream)
+{
+    size_t live = 0;
+    for (size_t i = 0; i < SCRIPT_BLOCKS; i++)
+        live += ptrs[i] != NULL;
+    expect_equal(stats().live_blocks, live);
+    expect(current_context() == primary_context, "the current context has changed");
+    expect_sound();
+    for (size_t i = 0; i < SCRIPT_BLOCKS; i++) {
+        if (ptrs[i])
+            expect_cuda(mp_cuda.memset_8(address_of(ptrs[i]), 1, 512, stream));
+        expect_ok(millpond_free(ptrs[i], stream));
+    }
+    block_free(block_new(64 * MP_MIB, stream), stream);
+    expect_trim_to_return_everything();
+}
+
+static void fail_each_call_in_turn(const char *symbol, bool lasting)
+{
+    for (uint64_t nth = 1, calls = 1; nth <= calls; nth++) {
+        CUstream own = stream_new();
+        CUstream other = stream_new();
+        void *ptrs[SCRIPT_BLOCKS] = {0};
+        calls = emulator.calls(symbol);
+        emulator.fail_call(symbol, nth, CUDA_ERROR_OUT_OF_MEMORY, lasting);
+        run_script(ptrs, own, other);
+        emulator.fail_call(NULL, 0, 0, false);
+        calls = emulator.calls(symbol) - calls;
+        expect_usable_and_free(ptrs, own);
+        streams_destroy_all();
+    }
+}
+
+/* These are the calls that take something from the driver, and so can fail on a sound system. */
+TEST(the_pool_survives_the_failure_of_any_call_that_takes_a_resource)
+{
+    skip_unless(on_emulator());
+    set_limit(64 * MP_MIB);
+    static const char *const symbols[] = {"cuMemCreate",      "cuMemMap",         "cuMemSetAccess",
+                                          "cuMemAlloc_v2",    "cuEventCreate",    "cuEventRecord",
+                                          "cuCtxRecordEvent", "cuStreamWaitEvent"};
+    for (size_t i = 0; i < COUNT(symbols); i++) {
+        print_message("failing %s\n", symbols[i]);
+        fail_each_call_in_turn(symbols[i], false);
+        fail_each_call_in_turn(symbols[i], true);
+    }
+    expect_equal(emulator.live("pages"), 0);
+}
