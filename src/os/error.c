@@ -3,13 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static _Thread_local char last_error[512];
+static _Thread_local struct mp_error_text last_error;
 
 millpond_status mp_fail(millpond_status status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(last_error, sizeof last_error, format, arguments);
+    (void)vsnprintf(last_error.text, sizeof last_error.text, format, arguments);
     va_end(arguments);
     return status;
 }
@@ -19,7 +19,17 @@ millpond_status mp_fail_host_memory(void)
     return mp_fail(MILLPOND_ERROR_HOST_MEMORY, "no host memory is left for the pool's bookkeeping");
 }
 
-const char *millpond_last_error(void)
+struct mp_error_text mp_error_save(void)
 {
     return last_error;
+}
+
+void mp_error_restore(const struct mp_error_text *saved)
+{
+    last_error = *saved;
+}
+
+const char *millpond_last_error(void)
+{
+    return last_error.text;
 }

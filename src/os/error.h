@@ -10,4 +10,12 @@ MP_COLD MP_PRINTF(2, 3) millpond_status mp_fail(millpond_status status, const ch
 
 MP_COLD millpond_status mp_fail_host_memory(void);
 
+struct mp_error_text {
+    char text[512];
+};
+
+/* For when code that is not ours runs between a failure and its return. */
+struct mp_error_text mp_error_save(void);
+void mp_error_restore(const struct mp_error_text *saved);
+
 #endif

@@ -1,0 +1,264 @@
+#include "heap/heap.h"
+
+#include "os/os.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BATCH_RECORDS 64
+#define FIRST_TABLE_BITS 5U
+
+static struct mp_range *take_record(struct mp_heap *heap)
+{
+    struct mp_range *record = heap->spare;
+    heap->spare = record->above;
+    return record;
+}
+
+static void spare_record(struct mp_heap *heap, struct mp_range *record)
+{
+    record->above = heap->spare;
+    heap->spare = record;
+}
+
+/* A batch's first record only links it to the other batches. */
+static bool add_batch(struct mp_heap *heap)
+{
+    struct mp_range *batch = mp_os_aligned_new(BATCH_RECORDS * sizeof *batch);
+    if (!batch)
+        return false;
+    batch->above = heap->batches;
+    heap->batches = batch;
+    for (int i = BATCH_RECORDS - 1; i > 0; i--)
+        spare_record(heap, &batch[i]);
+    return true;
+}
+
+static uint64_t bucket_count(const struct mp_heap *heap)
+{
+    return heap->table ? (uint64_t)1 << (64 - heap->table_shift) : 0;
+}
+
+MP_INLINE struct mp_range **bucket_of(const struct mp_heap *heap, uint64_t address)
+{
+    return &heap->table[address / MP_ALIGNMENT * 0x9E3779B97F4A7C15U >> heap->table_shift];
+}
+
+MP_INLINE void enter_in_table(struct mp_heap *heap, struct mp_range *block)
+{
+    struct mp_range **bucket = bucket_of(heap, block->address);
+    block->next_in_table = *bucket;
+    *bucket = block;
+}
+
+/* The link that points to the block at `address`, or the NULL that ends its chain. */
+MP_INLINE struct mp_range **link_to(const struct mp_heap *heap, uint64_t address)
+{
+    struct mp_range **link = bucket_of(heap, address);
+    while (*link && (*link)->address != address)
+        link = &(*link)->next_in_table;
+    return link;
+}
+
+static bool grow_table(struct mp_heap *heap)
+{
+    uint64_t old_count = bucket_count(heap);
+    uint64_t count = old_count ? 2 * old_count : (uint64_t)1 << FIRST_TABLE_BITS;
+    struct mp_range **old = heap->table;
+    struct mp_range **table = calloc(count, sizeof(struct mp_range *));
+    if (!table)
+        return false;
+    heap->table = table;
+    heap->table_shift = 64 - mp_highest_bit(count);
+    heap->table_capacity = count / 4 * 3;
+    for (uint64_t i = 0; i < old_count; i++) {
+        while (old[i]) {
+            struct mp_range *block = old[i];
+            old[i] = block->next_in_table;
+            enter_in_table(heap, block);
+        }
+    }
+    free(old);
+    return true;
+}
+
+bool mp_heap_prepare(struct mp_heap *heap)
+{
+    const struct mp_range *spare = heap->spare;
+    if (!(spare && spare->above && spare->above->above) && !add_batch(heap))
+        return false;
+    return heap->block_count < heap->table_capacity || grow_table(heap);
+}
+
+static void link_ranges(struct mp_range *below, struct mp_range *above)
+{
+    below->above = above;
+    above->below = below;
+}
+
+/* Makes a new record of the first `size` bytes of `range`, which is in no bin. */
+MP_INLINE struct mp_range *split_off(struct mp_heap *heap, struct mp_range *range, uint64_t size)
+{
+    struct mp_range *first = take_record(heap);
+    first->address = range->address;
+    first->size = size;
+    first->serial = range->serial;
+    link_ranges(range->below, first);
+    link_ranges(first, range);
+    range->address += size;
+    range->size -= size;
+    return first;
+}
+
+MP_INLINE struct mp_range *carve(struct mp_heap *heap, struct mp_range *idle, uint64_t bytes)
+{
+    uint64_t size = mp_heap_size_for(bytes);
+    struct mp_range *block = idle;
+    mp_bins_remove(&heap->idle, idle);
+    if (idle->size > size) {
+        block = split_off(heap, idle, size);
+        mp_bins_insert(&heap->idle, idle);
+    }
+    block->state = MP_RANGE_LIVE;
+    block->padding = (uint16_t)(size - bytes);
+    block->claims = NULL;
+    enter_in_table(heap, block);
+
+    heap->block_count++;
+    heap->padding_bytes += size - bytes;
+    heap->live_bytes += size;
+    heap->peak_bytes = heap->live_bytes > heap->peak_bytes ? heap->live_bytes : heap->peak_bytes;
+    return block;
+}
+
+struct mp_range *mp_heap_carve(struct mp_heap *heap, struct mp_range *idle, uint64_t bytes)
+{
+    return carve(heap, idle, bytes);
+}
+
+struct mp_range *mp_heap_allocate(struct mp_heap *heap, uint64_t bytes)
+{
+    struct mp_range *idle = mp_bins_fit(&heap->idle, mp_heap_size_for(bytes));
+    if (MP_UNLIKELY(!idle || !heap->spare || heap->block_count == heap->table_capacity))
+        return NULL;
+    return carve(heap, idle, bytes);
+}
+
+MP_INLINE void strike_block(struct mp_heap *heap, struct mp_range **link)
+{
+    const struct mp_range *block = *link;
+    *link = block->next_in_table;
+    heap->block_count--;
+    heap->padding_bytes -= block->padding;
+    heap->live_bytes -= block->size;
+}
+
+/* `range` takes over the addresses of an idle neighbour, and the later of their serials. */
+MP_INLINE void absorb(struct mp_heap *heap, struct mp_range *range, struct mp_range *neighbour)
+{
+    mp_bins_remove(&heap->idle, neighbour);
+    range->size += neighbour->size;
+    range->serial = neighbour->serial > range->serial ? neighbour->serial : range->serial;
+    link_ranges(neighbour->below, neighbour->above);
+    spare_record(heap, neighbour);
+}
+
+MP_INLINE void make_idle(struct mp_heap *heap, struct mp_range *range)
+{
+    if (range->below->state == MP_RANGE_IDLE) {
+        range->address = range->below->address;
+        absorb(heap, range, range->below);
+    }
+    if (range->above->state == MP_RANGE_IDLE)
+        absorb(heap, range, range->above);
+    range->state = MP_RANGE_IDLE;
+    mp_bins_insert(&heap->idle, range);
+}
+
+bool mp_heap_free(struct mp_heap *heap, uint64_t address)
+{
+    if (MP_UNLIKELY(!heap->table))
+        return false;
+    struct mp_range **link = link_to(heap, address);
+    struct mp_range *block = *link;
+    if (MP_UNLIKELY(!block || block->claims))
+        return false;
+    strike_block(heap, link);
+    block->serial = heap->serial;
+    make_idle(heap, block);
+    return true;
+}
+
+struct mp_range *mp_heap_find(struct mp_heap *heap, uint64_t address)
+{
+    return heap->table ? *link_to(heap, address) : NULL;
+}
+
+static struct mp_range *make_edge(struct mp_range *record)
+{
+    *record = (struct mp_range){.below = record, .above = record, .state = MP_RANGE_EDGE};
+    return record;
+}
+
+struct mp_range *mp_heap_add(struct mp_heap *heap, const struct mp_range *addresses,
+                             struct mp_runs neighbours, struct mp_range **edge)
+{
+    *edge = neighbours.below ? neighbours.below : make_edge(take_record(heap));
+    struct mp_range *range = take_record(heap);
+    range->address = addresses->address;
+    range->size = addresses->size;
+    range->serial = addresses->serial;
+    link_ranges((*edge)->below, range);
+    if (neighbours.above) {
+        link_ranges(range, neighbours.above->above);
+        link_ranges(neighbours.above->below, *edge);
+        spare_record(heap, neighbours.above);
+    } else {
+        link_ranges(range, *edge);
+    }
+    make_idle(heap, range);
+    return range;
+}
+
+struct mp_runs mp_heap_cut(struct mp_heap *heap, struct mp_range *edge, struct mp_range *range)
+{
+    if (range->state == MP_RANGE_IDLE)
+        mp_bins_remove(&heap->idle, range);
+    else
+        strike_block(heap, link_to(heap, range->address));
+
+    struct mp_range *below = range->below;
+    struct mp_range *above = range->above;
+    struct mp_runs rest = {NULL, NULL};
+    if (above != edge) {
+        rest.above = make_edge(range);
+        link_ranges(edge->below, rest.above);
+        link_ranges(rest.above, above);
+    } else {
+        spare_record(heap, range);
+    }
+    if (below != edge) {
+        rest.below = edge;
+        link_ranges(below, edge);
+    } else {
+        spare_record(heap, edge);
+    }
+    return rest;
+}
+
+void mp_heap_clear(struct mp_heap *heap)
+{
+    for (uint64_t i = 0; i < bucket_count(heap); i++) {
+        for (struct mp_range *block = heap->table[i]; block; block = block->next_in_table)
+            free(block->claims);
+    }
+    free(heap->table);
+    while (heap->batches) {
+        struct mp_range *batch = heap->batches;
+        heap->batches = batch->above;
+        mp_os_aligned_delete(batch);
+    }
+    uint64_t serial = heap->serial;
+    memset(heap, 0, sizeof *heap);
+    heap->serial = serial;
+}

@@ -1,0 +1,37 @@
+/*
+ * A graph capture that has called the library, from then until its graph is gone.
+ *
+ * Nothing tells us when a capture ends, so a stream of ours, the witness, joins it and reports
+ * "capturing" until it has. A user object on the graph tells when the graph, its executables and
+ * their launches are all gone. A driver without user objects never tells.
+ */
+#ifndef MILLPOND_ORDER_CAPTURE_H
+#define MILLPOND_ORDER_CAPTURE_H
+
+#include "order/stream.h"
+
+struct mp_capture {
+    struct mp_context *context;
+    uint64_t id;
+    atomic_uint references;
+    atomic_bool graph_is_gone;
+    /* Under the context's lock. The witness is NULL, and the link unused, once it has ended. */
+    CUstream witness;
+    struct mp_link link;
+};
+
+/* A reference to the capture that a capturing stream is in. */
+CUresult mp_capture_join(const struct mp_stream *stream, struct mp_capture **capture);
+
+/* Accepts NULL. */
+void mp_capture_drop(struct mp_capture *capture);
+
+bool mp_capture_has_ended(struct mp_capture *capture);
+
+/*
+ * Whether a context-wide call would destroy a capture, as far as we can see. The context must be
+ * current.
+ */
+bool mp_capture_in_progress(struct mp_context *context);
+
+#endif

@@ -1,0 +1,127 @@
+#include "order/stream.h"
+
+static bool is_default(CUstream handle)
+{
+    return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD ||
+           handle == MILLPOND_ANY_STREAM;
+}
+
+/* A number for this thread's own default stream. It is odd, so no real handle equals it. */
+static uint64_t per_thread_name(void)
+{
+    static atomic_uint_fast64_t threads;
+    static _Thread_local uint64_t name;
+    if (!name)
+        name = 2 * atomic_fetch_add(&threads, 1) + 3;
+    return name;
+}
+
+static uint64_t name_of(CUstream handle)
+{
+    if (handle == CU_STREAM_PER_THREAD)
+        return per_thread_name();
+    return (uintptr_t)(handle ? handle : CU_STREAM_LEGACY);
+}
+
+static CUresult choose_context(struct mp_stream *stream, const struct mp_context *home,
+                               CUcontext current, CUcontext *chosen)
+{
+    /* Asking the legacy stream for its context would destroy a blocking stream's capture. */
+    if (!is_default(stream->handle) && mp_cuda.stream_get_context) {
+        CUresult result = mp_cuda.stream_get_context(stream->handle, chosen);
+        if (result != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED || !home)
+            return result;
+        /* A program must be able to clean up after a failed capture. */
+        stream->handle = MILLPOND_ANY_STREAM;
+    }
+    *chosen = home ? home->handle : current;
+    return *chosen ? CUDA_SUCCESS : mp_context_default(chosen);
+}
+
+static CUresult enter_context(struct mp_stream *stream, struct mp_context *home)
+{
+    CUcontext current = NULL;
+    CUcontext chosen = NULL;
+    CUresult result = mp_cuda.context_get_current(&current);
+    if (result == CUDA_SUCCESS)
+        result = choose_context(stream, home, current, &chosen);
+    if (result == CUDA_SUCCESS && chosen != current) {
+        result = mp_cuda.context_push(chosen);
+        stream->pushed = result == CUDA_SUCCESS;
+    }
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (home && chosen == home->handle) {
+        stream->key.context = home;
+        return CUDA_SUCCESS;
+    }
+    return mp_context_of_current(chosen, &stream->key.context);
+}
+
+static CUresult identify_capturing(struct mp_stream *stream)
+{
+    if (!mp_cuda.stream_get_capture_id)
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    stream->key.kind = MP_STREAM_CAPTURING;
+    stream->key.name = name_of(stream->handle);
+    return mp_cuda.stream_get_capture_id(stream->handle, &status, &stream->key.capture_id);
+}
+
+static CUresult identify_running(struct mp_stream *stream)
+{
+    if (!mp_cuda.stream_get_id) {
+        stream->key.kind = MP_STREAM_ANONYMOUS;
+        stream->key.name = name_of(stream->handle);
+        return CUDA_SUCCESS;
+    }
+    unsigned long long id = 0;
+    CUresult result = mp_cuda.stream_get_id(stream->handle, &id);
+    stream->key.kind = MP_STREAM_IDENTIFIED;
+    stream->key.name = id;
+    return result;
+}
+
+static CUresult identify(struct mp_stream *stream)
+{
+    stream->key.kind = MP_STREAM_ANY;
+    if (stream->handle == MILLPOND_ANY_STREAM)
+        return CUDA_SUCCESS;
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = CUDA_SUCCESS;
+    if (mp_cuda.stream_is_capturing)
+        result = mp_cuda.stream_is_capturing(stream->handle, &status);
+    /* The legacy stream must not be touched while a blocking stream is being captured. */
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        return CUDA_SUCCESS;
+    if (result != CUDA_SUCCESS || status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+        return result;
+    return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? identify_capturing(stream)
+                                                     : identify_running(stream);
+}
+
+CUresult mp_stream_enter(struct mp_stream *stream, CUstream handle, struct mp_context *home)
+{
+    *stream = (struct mp_stream){.handle = handle, .outer_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
+    CUresult result = CUDA_SUCCESS;
+    if (mp_cuda.exchange_capture_mode) {
+        result = mp_cuda.exchange_capture_mode(&stream->outer_mode);
+        stream->relaxed = result == CUDA_SUCCESS;
+    }
+    if (result == CUDA_SUCCESS)
+        result = enter_context(stream, home);
+    if (result == CUDA_SUCCESS)
+        result = identify(stream);
+    if (result != CUDA_SUCCESS)
+        mp_stream_leave(stream);
+    return result;
+}
+
+void mp_stream_leave(struct mp_stream *stream)
+{
+    CUcontext popped = NULL;
+    if (stream->pushed)
+        mp_cuda.context_pop(&popped);
+    if (stream->relaxed)
+        mp_cuda.exchange_capture_mode(&stream->outer_mode);
+}

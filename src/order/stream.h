@@ -1,0 +1,62 @@
+/*
+ * The stream that a call names: which one it is, and what may be done with it.
+ *
+ * Between mp_stream_enter and mp_stream_leave the stream's context is current, and the thread is
+ * in relaxed capture mode so that our driver calls break nobody's capture. The handle is known to
+ * be alive only for that time.
+ */
+#ifndef MILLPOND_ORDER_STREAM_H
+#define MILLPOND_ORDER_STREAM_H
+
+#include "order/context.h"
+
+enum mp_stream_kind {
+    /* It has an id, which no other stream will ever have. */
+    MP_STREAM_IDENTIFIED,
+    /* The driver has no ids, and the handle may have been another stream's a moment ago. */
+    MP_STREAM_ANONYMOUS,
+    /* It is being captured. That hides its id, so within the capture it is anonymous too. */
+    MP_STREAM_CAPTURING,
+    /* MILLPOND_ANY_STREAM, or a stream that a capture has made unusable for now. */
+    MP_STREAM_ANY
+};
+
+/* Equal for two calls on one stream. */
+struct mp_stream_key {
+    enum mp_stream_kind kind;
+    struct mp_context *context;
+    /* The id, or else the handle. */
+    uint64_t name;
+    uint64_t capture_id;
+};
+
+struct mp_stream {
+    CUstream handle;
+    struct mp_stream_key key;
+    /* What mp_stream_leave undoes. */
+    bool pushed;
+    bool relaxed;
+    CUstreamCaptureMode outer_mode;
+};
+
+/*
+ * The quick way to the id, on a driver that has ids. Asking a capturing stream for its id would
+ * destroy the capture.
+ */
+MP_INLINE bool mp_stream_id(CUstream handle, unsigned long long *id)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return handle != MILLPOND_ANY_STREAM &&
+           mp_cuda.stream_is_capturing(handle, &status) == CUDA_SUCCESS &&
+           status == CU_STREAM_CAPTURE_STATUS_NONE &&
+           mp_cuda.stream_get_id(handle, id) == CUDA_SUCCESS;
+}
+
+/*
+ * A default stream, or MILLPOND_ANY_STREAM, is taken to be of the context `home`. If that is NULL
+ * it is of the current context, or of device 0's primary one. A failure needs no mp_stream_leave.
+ */
+CUresult mp_stream_enter(struct mp_stream *stream, CUstream handle, struct mp_context *home);
+void mp_stream_leave(struct mp_stream *stream);
+
+#endif

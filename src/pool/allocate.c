@@ -1,0 +1,318 @@
+/*
+ * A miss climbs a ladder and stops at the first rung that serves it:
+ *
+ *   1. the lane's heap, then the spans that are ready or pending on this stream alone;
+ *   2. spans whose fence has passed since we last looked;
+ *   3. the same, merged with what the lane had idle;
+ *   4. growth, or moving idle pages;
+ *   5. what the other lanes have idle;
+ *   6. a device-side wait for another stream's fence;
+ *   7. a host wait for the context, then returning memory of the wrong shape or context;
+ *   8. the user's callback.
+ */
+#include "pool/allocate.h"
+
+#include "os/error.h"
+#include "pool/fence.h"
+#include "pool/stats.h"
+#include "pool/supply.h"
+#include "pool/trim.h"
+#include "pool/wait.h"
+
+/* Other threads may take what a wait released, and free more. These bound that race. */
+#define MOST_DEVICE_WAITS 256
+#define MOST_HOST_WAITS 64
+
+/* A rung that does not serve says this. Any other failure ends the climb. */
+#define NOT_HERE CUDA_ERROR_OUT_OF_MEMORY
+
+struct request {
+    struct mp_call call;
+    uint64_t bytes;
+    uint64_t size;
+    uint64_t device_room;
+    uint64_t address;
+    bool lacks_host_memory;
+};
+
+/* The lane is locked. */
+static void hand_out(struct request *request, struct mp_range *block)
+{
+    struct mp_lane *lane = request->call.lane;
+    /* The graph may use the block whenever it is launched, even after the block's free. */
+    if (lane->capture) {
+        block->serial = lane->timeline.open;
+        mp_fence_await(mp_open_fence(lane));
+    }
+    request->address = block->address;
+}
+
+static CUresult lacks_host_memory(struct request *request)
+{
+    request->lacks_host_memory = true;
+    return CUDA_ERROR_UNKNOWN;
+}
+
+static CUresult take_from_lane(struct request *request)
+{
+    struct mp_lane *lane = request->call.lane;
+    mp_lock(&lane->lock);
+    bool prepared = mp_heap_prepare(&lane->heap);
+    struct mp_range *block = mp_heap_allocate(&lane->heap, request->bytes);
+    if (block)
+        hand_out(request, block);
+    mp_unlock(&lane->lock);
+    if (block)
+        return CUDA_SUCCESS;
+    return prepared ? NOT_HERE : lacks_host_memory(request);
+}
+
+static CUresult take_from_span(struct request *request, struct mp_span *span)
+{
+    struct mp_spans *spans = &request->call.pool->spans;
+    struct mp_lane *lane = request->call.lane;
+    mp_lock(&lane->lock);
+    bool prepared = mp_spans_prepare(spans, 1) && mp_heap_prepare(&lane->heap);
+    if (prepared) {
+        uint64_t loan = mp_policy_loan_size(request->size, lane->heap.live_bytes);
+        struct mp_range *idle = mp_span_lend(spans, span, mp_min(loan, span->range.size), lane);
+        hand_out(request, mp_heap_carve(&lane->heap, idle, request->bytes));
+    }
+    mp_unlock(&lane->lock);
+    return prepared ? CUDA_SUCCESS : lacks_host_memory(request);
+}
+
+static CUresult take_shared(struct request *request)
+{
+    const struct mp_lane *lane = request->call.lane;
+    struct mp_range *best = mp_bins_best_fit(&request->call.pool->spans.ready, request->size);
+    if (mp_lane_is_ordered(lane)) {
+        struct mp_range *own = mp_bins_best_fit(&lane->own_pending, request->size);
+        if (own && (!best || own->size <= best->size))
+            best = own;
+    }
+    return best ? take_from_span(request, mp_span_of(best)) : NOT_HERE;
+}
+
+/* A query costs as much as ten allocations, so this stops at the first lane that helps. */
+static CUresult take_passed(struct request *request)
+{
+    struct mp_pool *pool = request->call.pool;
+    CUresult result = NOT_HERE;
+    MP_LIST_EACH (link, &pool->lanes.in_use) {
+        if (mp_lane_poll(pool, mp_lane_of(link)))
+            result = take_shared(request);
+        if (result != NOT_HERE)
+            break;
+    }
+    return result;
+}
+
+static CUresult take_gathered(struct request *request)
+{
+    struct mp_call *call = &request->call;
+    mp_lane_drain(call->pool, call->lane, 0);
+    if (mp_lane_is_ordered(call->lane))
+        mp_lane_gather(call->pool, call->lane);
+    return take_shared(request);
+}
+
+static CUresult take_supplied(struct request *request)
+{
+    struct mp_span *span = NULL;
+    CUresult result = mp_supply(&request->call, request->size, &request->device_room, &span);
+    return result == CUDA_SUCCESS ? take_from_span(request, span) : result;
+}
+
+/* Rungs 1 to 4, which neither wait nor disturb another lane. */
+static CUresult take_nearby(struct request *request)
+{
+    CUresult result = take_from_lane(request);
+    if (result == NOT_HERE)
+        result = take_shared(request);
+    if (result == NOT_HERE && request->call.lane == request->call.pool->any) {
+        mp_call_fence_batch(&request->call);
+        result = take_shared(request);
+    }
+    if (result == NOT_HERE)
+        result = take_passed(request);
+    if (result == NOT_HERE)
+        result = take_gathered(request);
+    return result == NOT_HERE ? take_supplied(request) : result;
+}
+
+static CUresult take_from_other_lanes(struct request *request)
+{
+    struct mp_pool *pool = request->call.pool;
+    MP_LIST_EACH (link, &pool->lanes.in_use)
+        mp_lane_drain(pool, mp_lane_of(link), 0);
+    return take_nearby(request);
+}
+
+static CUresult take_after_device_wait(struct request *request)
+{
+    CUresult result = NOT_HERE;
+    for (int i = 0; i < MOST_DEVICE_WAITS && result == NOT_HERE; i++) {
+        if (!mp_lane_is_ordered(request->call.lane) || !mp_call_follow(&request->call))
+            break;
+        result = take_nearby(request);
+    }
+    return result;
+}
+
+/* What the device may go on holding if the request is to be met by growth alone. */
+static uint64_t bytes_to_keep(const struct request *request)
+{
+    const struct mp_device *device = request->call.pool->device;
+    uint64_t room = mp_min(mp_device_room(device), request->device_room);
+    uint64_t lacking = mp_excess(mp_round_up(request->size, MP_SMALLEST_PAGE), room);
+    return mp_excess(atomic_load(&device->held_bytes), mp_max(lacking, 1));
+}
+
+/* Slabs cannot be joined, and other contexts' memory cannot be used. Both can be returned. */
+static CUresult take_after_release(struct request *request)
+{
+    struct mp_pool *pool = request->call.pool;
+    uint64_t keep_bytes = bytes_to_keep(request);
+    mp_unlock(&pool->lock);
+    CUresult result = mp_device_trim(pool->device, keep_bytes, pool);
+    mp_lock(&pool->lock);
+    request->device_room = MP_ROOM_UNKNOWN;
+    if (result == CUDA_SUCCESS)
+        result = take_nearby(request);
+    else
+        return result;
+    if (result != NOT_HERE)
+        return result;
+
+    keep_bytes = bytes_to_keep(request);
+    if (atomic_load(&pool->device->held_bytes) > keep_bytes + pool->spans.ready.bytes)
+        return NOT_HERE;
+    result = mp_pool_release(pool, keep_bytes);
+    request->device_room = MP_ROOM_UNKNOWN;
+    return result == CUDA_SUCCESS ? take_nearby(request) : result;
+}
+
+/* Whether the live blocks leave room under the limit, so that waiting might help. */
+static bool could_fit(const struct request *request)
+{
+    struct mp_pool *pool = request->call.pool;
+    return mp_pool_live_bytes(pool) + request->size <=
+           mp_max(pool->held_bytes, atomic_load(&pool->device->limit_bytes));
+}
+
+static bool is_still_freeing(struct mp_pool *pool)
+{
+    return mp_pool_awaitable_bytes(pool) > 0 || atomic_load(&pool->device->slabs_leaving) > 0;
+}
+
+static CUresult take_after_host_wait(struct request *request)
+{
+    struct mp_pool *pool = request->call.pool;
+    for (int i = 0; i < MOST_HOST_WAITS && could_fit(request); i++) {
+        CUresult result = mp_pool_wait(pool);
+        if (result != CUDA_SUCCESS)
+            return result;
+        result = take_nearby(request);
+        if (result == NOT_HERE)
+            result = take_after_release(request);
+        if (result == NOT_HERE)
+            result = take_from_other_lanes(request);
+        if (result != NOT_HERE || !is_still_freeing(pool))
+            return result;
+    }
+    return NOT_HERE;
+}
+
+static CUresult climb(struct request *request)
+{
+    CUresult result = take_nearby(request);
+    if (result != NOT_HERE || !could_fit(request))
+        return result;
+    result = take_from_other_lanes(request);
+    if (result == NOT_HERE)
+        result = take_after_device_wait(request);
+    return result == NOT_HERE ? take_after_host_wait(request) : result;
+}
+
+/* Sets *device if more memory on it would help. */
+static millpond_status attempt(void **ptr, uint64_t bytes, CUstream stream, int *device)
+{
+    struct request request = {.bytes = bytes, .device_room = MP_ROOM_UNKNOWN};
+    CUresult result = mp_call_begin(&request.call, stream);
+    if (result != CUDA_SUCCESS)
+        return mp_driver_fail(result, "allocate on this stream");
+
+    struct mp_pool *pool = request.call.pool;
+    result = NOT_HERE;
+    if (bytes <= pool->device->total_bytes) {
+        request.size = mp_heap_size_for(bytes);
+        result = climb(&request);
+        *device = result == NOT_HERE ? pool->device->ordinal : -1;
+    }
+    millpond_status status = MILLPOND_OK;
+    if (result == CUDA_SUCCESS)
+        *ptr = (void *)(uintptr_t)request.address;
+    else if (result == NOT_HERE)
+        status = mp_fail_out_of_memory(pool, bytes);
+    else if (request.lacks_host_memory)
+        status = mp_fail_host_memory();
+    else
+        status = mp_driver_fail(result, "get device memory");
+    mp_call_end(&request.call);
+    return status;
+}
+
+static bool callback_asks_to_retry(int device, uint64_t bytes, unsigned attempt_number)
+{
+    static _Thread_local bool in_callback;
+    struct mp_callback callback = mp_out_of_memory_callback();
+    if (!callback.function || in_callback)
+        return false;
+    struct mp_error_text ours = mp_error_save();
+    in_callback = true;
+    int again = callback.function(device, bytes, attempt_number, callback.user_data);
+    in_callback = false;
+    mp_error_restore(&ours);
+    return again != 0;
+}
+
+millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream)
+{
+    millpond_status status = mp_start();
+    if (status != MILLPOND_OK)
+        return status;
+    for (unsigned attempt_number = 1;; attempt_number++) {
+        int device = -1;
+        status = attempt(ptr, bytes, stream, &device);
+        if (device < 0 || !callback_asks_to_retry(device, bytes, attempt_number))
+            return status;
+    }
+}
+
+static CUresult reserve(struct mp_call *call, uint64_t bytes)
+{
+    if (bytes <= call->pool->held_bytes)
+        return CUDA_SUCCESS;
+    if (bytes > call->pool->device->total_bytes)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    return mp_grow(call, bytes - call->pool->held_bytes);
+}
+
+millpond_status millpond_reserve(size_t bytes, millpond_stream stream)
+{
+    millpond_status status = mp_start();
+    if (status != MILLPOND_OK)
+        return status;
+    struct mp_call call;
+    CUresult result = mp_call_begin(&call, stream);
+    if (result != CUDA_SUCCESS)
+        return mp_driver_fail(result, "reserve on this stream");
+    result = reserve(&call, bytes);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        status = mp_fail_out_of_memory(call.pool, bytes);
+    else if (result != CUDA_SUCCESS)
+        status = mp_driver_fail(result, "get device memory");
+    mp_call_end(&call);
+    return status;
+}

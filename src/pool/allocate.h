@@ -1,0 +1,10 @@
+/* An allocation that the quick path could not serve. */
+#ifndef MILLPOND_POOL_ALLOCATE_H
+#define MILLPOND_POOL_ALLOCATE_H
+
+#include "millpond.h"
+
+/* `bytes` is not 0. A failure leaves *ptr alone. */
+millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream);
+
+#endif

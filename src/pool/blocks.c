@@ -1,0 +1,126 @@
+#include "pool/blocks.h"
+
+#include "os/error.h"
+
+static bool holds(struct mp_pool *pool, const void *ptr)
+{
+    mp_lock(&pool->lock);
+    bool found = mp_spans_at(&pool->spans, (uintptr_t)ptr) != NULL;
+    mp_unlock(&pool->lock);
+    return found;
+}
+
+struct mp_pool *mp_pool_holding(const void *ptr)
+{
+    /* A dead context's addresses may have gone to a living one. */
+    struct mp_pool *pool = mp_pools();
+    while (pool && !(holds(pool, ptr) && mp_pool_living_context(pool)))
+        pool = pool->older;
+    return pool;
+}
+
+millpond_status mp_fail_not_ours(const void *ptr, const char *verb)
+{
+    return mp_fail(MILLPOND_ERROR_INVALID_POINTER,
+                   "cannot %s %p: it is not from Millpond, or its memory has gone with a trim or "
+                   "with its context",
+                   verb, ptr);
+}
+
+static millpond_status fail_freed(const void *ptr, const char *verb)
+{
+    return mp_fail(MILLPOND_ERROR_INVALID_POINTER, "cannot %s %p: it was already freed", verb, ptr);
+}
+
+/* The span is lent and its lane locked. Only a misuse pays for this walk. */
+static millpond_status explain_miss(const struct mp_span *span, const void *ptr, const char *verb)
+{
+    uint64_t address = (uintptr_t)ptr;
+    const struct mp_range *range = span->edge->above;
+    while (mp_range_end(range) <= address)
+        range = range->above;
+    if (range->state != MP_RANGE_LIVE)
+        return fail_freed(ptr, verb);
+    return mp_fail(MILLPOND_ERROR_INVALID_POINTER,
+                   "cannot %s %p: it points %llu bytes inside the block at %p", verb, ptr,
+                   (unsigned long long)(address - range->address),
+                   (void *)(uintptr_t)range->address);
+}
+
+millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char *verb,
+                              struct mp_block *block)
+{
+    const struct mp_span *span = mp_spans_at(&pool->spans, (uintptr_t)ptr);
+    if (!span)
+        return mp_fail_not_ours(ptr, verb);
+    if (span->range.state != MP_SPAN_LENT)
+        return fail_freed(ptr, verb);
+    block->lane = span->lane;
+    mp_lock(&block->lane->lock);
+    block->range = mp_heap_find(&block->lane->heap, (uintptr_t)ptr);
+    if (block->range)
+        return MILLPOND_OK;
+    millpond_status status = explain_miss(span, ptr, verb);
+    mp_unlock(&block->lane->lock);
+    return status;
+}
+
+/* On success both *pool and the block's lane are locked. */
+static millpond_status find(const void *ptr, const char *verb, struct mp_pool **pool,
+                            struct mp_block *block)
+{
+    if (mp_is_forked_child())
+        return mp_start();
+    *pool = mp_pool_holding(ptr);
+    if (!*pool)
+        return mp_fail_not_ours(ptr, verb);
+    mp_lock(&(*pool)->lock);
+    millpond_status status = mp_block_lock(*pool, ptr, verb, block);
+    if (status != MILLPOND_OK)
+        mp_unlock(&(*pool)->lock);
+    return status;
+}
+
+millpond_status millpond_retain(void *ptr)
+{
+    if (!ptr)
+        return MILLPOND_OK;
+    struct mp_pool *pool = NULL;
+    struct mp_block block;
+    millpond_status status = find(ptr, "retain", &pool, &block);
+    if (status != MILLPOND_OK)
+        return status;
+    if (mp_claims_prepare(&block.range->claims))
+        block.range->claims->owners++;
+    else
+        status = mp_fail_host_memory();
+    mp_unlock(&block.lane->lock);
+    mp_unlock(&pool->lock);
+    return status;
+}
+
+millpond_status millpond_locate(const void *ptr, void **base, size_t *offset)
+{
+    if (!base || !offset)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "base and offset must not be NULL");
+    *base = NULL;
+    *offset = 0;
+    struct mp_pool *pool = NULL;
+    struct mp_block block;
+    millpond_status status = find(ptr, "locate", &pool, &block);
+    if (status != MILLPOND_OK)
+        return status;
+    mp_unlock(&block.lane->lock);
+    const struct mp_page *page = mp_pages_at(&pool->pages, (uintptr_t)ptr);
+    if (page->is_slab) {
+        *base = (void *)(uintptr_t)page->node.address;
+        *offset = (uintptr_t)ptr - page->node.address;
+    } else {
+        status = mp_fail(MILLPOND_ERROR_UNSUPPORTED,
+                         "cannot locate %p: legacy IPC cannot share mapped pages; turn on the "
+                         "shareable option, or set MILLPOND_SHAREABLE=1",
+                         ptr);
+    }
+    mp_unlock(&pool->lock);
+    return status;
+}

@@ -1,0 +1,56 @@
+/* The library's start, and what all contexts on a device share: options and the count of held. */
+#ifndef MILLPOND_POOL_DEVICE_H
+#define MILLPOND_POOL_DEVICE_H
+
+#include "driver/driver.h"
+#include "os/lock.h"
+
+struct mp_device {
+    int ordinal;
+    uint64_t total_bytes;
+    bool integrated;
+
+    _Atomic uint64_t limit_bytes;
+    atomic_bool shareable;
+    atomic_bool peer_access;
+
+    /* Rises before memory is taken and falls after it is returned, so the limit is never passed. */
+    _Atomic uint64_t held_bytes;
+    _Atomic uint64_t peak_held_bytes;
+    /* Slabs that have left their pool and are on their way back to the driver. */
+    atomic_uint slabs_leaving;
+};
+
+struct mp_callback {
+    millpond_out_of_memory_callback function;
+    void *user_data;
+};
+
+/* True once started on a driver with stream ids, and false again in a forked child. */
+extern atomic_bool mp_quick_path_is_open;
+
+/* Reads the variables and opens the driver, unless that has been done. Fails in a forked child. */
+millpond_status mp_start(void);
+
+bool mp_is_forked_child(void);
+
+struct mp_device *mp_device(int ordinal);
+
+/* Starts, and turns an ordinal or MILLPOND_ALL_DEVICES into the ordinals [*first, *end). */
+millpond_status mp_devices_named(int named, int *first, int *end);
+
+/* Replaces the zeros in `options` by the defaults. */
+void mp_options_complete(millpond_options *options);
+void mp_device_configure(struct mp_device *device, const millpond_options *complete);
+
+/* What the limit still allows. */
+uint64_t mp_device_room(const struct mp_device *device);
+
+/* Counts `bytes` as held, unless that would pass the limit. */
+bool mp_device_charge(struct mp_device *device, uint64_t bytes);
+void mp_device_refund(struct mp_device *device, uint64_t bytes);
+void mp_device_note_peak(struct mp_device *device);
+
+struct mp_callback mp_out_of_memory_callback(void);
+
+#endif

@@ -1,0 +1,274 @@
+#include "pool/fence.h"
+
+/* A drain looks at this many small ranges, in case they border on memory that it gave back. */
+#define SMALL_RANGES_SEEN 32
+
+/*
+ * Streams stop maturing while the mature ones keep this much unfenced beyond their live bytes.
+ * Since a dead stream's share is lost until a context-wide wait, this bounds what they strand.
+ */
+#define UNFENCED_BUDGET (256 * MP_MIB)
+/* Each counts as at least this, which bounds their number too. */
+#define LEAST_UNFENCED (256 * MP_KIB)
+
+static bool give_back(struct mp_pool *pool, struct mp_lane *lane, struct mp_range *range)
+{
+    if (!mp_spans_prepare(&pool->spans, 2))
+        return false;
+    struct mp_span *span = mp_spans_reclaim(&pool->spans, lane, range);
+    mp_span_settle(&pool->spans, span, mp_span_fence(span));
+    return true;
+}
+
+/* A capture could not take back what it gave up, so it keeps its heap until it ends. */
+static bool may_drain(const struct mp_lane *lane)
+{
+    return lane->lent_bytes > 0 && (!lane->capture || mp_capture_has_ended(lane->capture));
+}
+
+static bool ends_its_run(const struct mp_range *range)
+{
+    return range->below->state == MP_RANGE_EDGE || range->above->state == MP_RANGE_EDGE;
+}
+
+void mp_lane_drain(struct mp_pool *pool, struct mp_lane *lane, uint64_t keep_bytes)
+{
+    if (!may_drain(lane))
+        return;
+    mp_lock(&lane->lock);
+    const struct mp_bins *idle = &lane->heap.idle;
+    struct mp_range *range = mp_bins_top(idle);
+    for (int small = 0; range && idle->bytes > keep_bytes && small < SMALL_RANGES_SEEN;) {
+        struct mp_range *next = mp_bins_next_down(idle, range);
+        bool is_large = range->size >= MP_LARGE_RANGE;
+        small += !is_large;
+        if ((is_large || ends_its_run(range)) && !give_back(pool, lane, range))
+            break;
+        range = next;
+    }
+    mp_unlock(&lane->lock);
+}
+
+void mp_lane_drain_all(struct mp_pool *pool, struct mp_lane *lane)
+{
+    if (!may_drain(lane))
+        return;
+    mp_lock(&lane->lock);
+    struct mp_range *range = mp_bins_top(&lane->heap.idle);
+    while (range && give_back(pool, lane, range))
+        range = mp_bins_top(&lane->heap.idle);
+    mp_unlock(&lane->lock);
+}
+
+void mp_lane_relieve(struct mp_pool *pool, struct mp_lane *lane)
+{
+    mp_lock(&lane->lock);
+    bool overfull = mp_lane_is_overfull(lane);
+    uint64_t keep_bytes = lane->heap.live_bytes / 2;
+    mp_unlock(&lane->lock);
+    if (overfull)
+        mp_lane_drain(pool, lane, keep_bytes);
+}
+
+static void update_timeline(struct mp_pool *pool, struct mp_lane *lane)
+{
+    /* A stream of another context may outlive neither its work nor its events. */
+    bool is_guest = lane->key.context != atomic_load(&pool->context);
+    if ((lane->capture && atomic_load(&lane->capture->graph_is_gone)) ||
+        (is_guest && !mp_context_is_alive(lane->key.context)))
+        mp_timeline_pass(&lane->timeline, mp_lane_close_fence(lane));
+    else
+        mp_timeline_poll(&lane->timeline);
+}
+
+bool mp_lane_poll(struct mp_pool *pool, struct mp_lane *lane)
+{
+    uint64_t ready_bytes = pool->spans.ready.bytes;
+    if (lane->capture)
+        mp_lane_drain_all(pool, lane);
+    bool progress = pool->spans.ready.bytes > ready_bytes;
+    if (lane->awaited > lane->timeline.passed)
+        update_timeline(pool, lane);
+
+    while (!mp_list_is_empty(&lane->closed_spans)) {
+        struct mp_span *span = mp_span_of_link(lane->closed_spans.next);
+        if (!mp_fence_has_passed(mp_span_fence(span)))
+            break;
+        mp_span_loosen(&pool->spans, span);
+        mp_span_settle(&pool->spans, span, MP_NO_FENCE);
+        progress = true;
+    }
+    return progress;
+}
+
+/* One round is enough: a span goes on only to a lane that the round has yet to reach, or whose
+ * fence had not passed when it did. */
+void mp_pool_poll(struct mp_pool *pool)
+{
+    MP_LIST_EACH (link, &pool->lanes.in_use)
+        mp_lane_poll(pool, mp_lane_of(link));
+}
+
+static bool may_mature(struct mp_pool *pool)
+{
+    uint64_t unfenced = 0;
+    MP_LIST_EACH (link, &pool->lanes.in_use) {
+        struct mp_lane *lane = mp_lane_of(link);
+        mp_lock(&lane->lock);
+        uint64_t bytes = mp_excess(lane->heap.idle.bytes + lane->open_bytes, lane->heap.live_bytes);
+        unfenced += lane->eager_fences ? 0 : mp_max(bytes, LEAST_UNFENCED);
+        mp_unlock(&lane->lock);
+    }
+    return unfenced < mp_max(UNFENCED_BUDGET, pool->held_bytes / 8);
+}
+
+/* Counts a fence of a young stream. Without an id a stream stays young. */
+static void grow_older(struct mp_pool *pool, struct mp_lane *lane)
+{
+    unsigned left = lane->eager_fences - 1;
+    if (left == 0 && !(lane->key.kind == MP_STREAM_IDENTIFIED && may_mature(pool)))
+        left = MP_YOUNG_FENCES;
+    mp_lock(&lane->lock);
+    lane->eager_fences = left;
+    mp_unlock(&lane->lock);
+}
+
+static struct mp_event *record(const struct mp_stream *stream)
+{
+    struct mp_context *context = stream->key.context;
+    struct mp_event *event = NULL;
+    if (mp_event_take(context, &event) != CUDA_SUCCESS)
+        return NULL;
+    CUresult result = stream->key.kind == MP_STREAM_ANY
+                          ? mp_cuda.context_record_event(context->handle, event->handle)
+                          : mp_cuda.event_record(event->handle, stream->handle);
+    if (result == CUDA_SUCCESS)
+        return event;
+    mp_event_drop(event);
+    return NULL;
+}
+
+void mp_call_fence(struct mp_call *call)
+{
+    struct mp_pool *pool = call->pool;
+    struct mp_lane *lane = call->lane;
+    if (lane->eager_fences && lane != pool->any) {
+        mp_lane_drain(pool, lane, 0);
+        grow_older(pool, lane);
+    }
+    mp_lane_relieve(pool, lane);
+    uint64_t serial = mp_lane_close_fence(lane);
+
+    /* Recording takes the driver's own lock, and blocks if the stream's queue is full. */
+    mp_unlock(&pool->lock);
+    struct mp_event *event = record(&call->stream);
+    mp_lock(&pool->lock);
+
+    if (event) {
+        pool->fences++;
+        mp_timeline_mark(&lane->timeline, serial, event);
+        return;
+    }
+    mp_fence_await(mp_open_fence(lane));
+    /* The next stream to get this handle would have nothing to catch up with. */
+    if (lane->key.kind == MP_STREAM_ANONYMOUS)
+        lane->is_orphan = true;
+}
+
+static CUresult wait_on_device(struct mp_call *call, struct mp_event *event)
+{
+    mp_event_share(event);
+    mp_unlock(&call->pool->lock);
+    CUresult result = mp_cuda.stream_wait_event(call->stream.handle, event->handle, 0);
+    mp_event_drop(event);
+    mp_lock(&call->pool->lock);
+    return result;
+}
+
+CUresult mp_call_catch_up(struct mp_call *call)
+{
+    const struct mp_lane *lane = call->lane;
+    const struct mp_mark *mark = mp_timeline_last_mark(&lane->timeline);
+    if (lane->key.kind == MP_STREAM_ANONYMOUS && mark)
+        return wait_on_device(call, mark->event);
+    return lane->last_free ? wait_on_device(call, lane->last_free) : CUDA_SUCCESS;
+}
+
+/* Settles a loose span on `fence`, but queues it for its other fences first. */
+static void settle_last_on(struct mp_spans *spans, struct mp_span *span, struct mp_fence fence)
+{
+    fence = mp_claims_fold(span->claims, fence);
+    struct mp_fence other = mp_claims_take(span->claims);
+    if (other.lane)
+        mp_claims_add(span->claims, fence);
+    mp_span_settle(spans, span, other.lane ? other : fence);
+}
+
+static void gather_around(struct mp_spans *spans, struct mp_span *span, struct mp_lane *lane)
+{
+    while (mp_span_is_safe_for(mp_span_of(span->range.below), lane))
+        span = mp_span_of(span->range.below);
+    mp_span_loosen(spans, span);
+    while (mp_span_is_safe_for(mp_span_of(span->range.above), lane))
+        mp_span_absorb(spans, span);
+    mp_span_settle(spans, span, (struct mp_fence){lane, span->range.serial});
+}
+
+void mp_lane_gather(struct mp_pool *pool, struct mp_lane *lane)
+{
+    struct mp_link left;
+    mp_list_init(&left);
+    mp_list_splice(&left, &lane->closed_spans);
+    mp_list_splice(&left, &lane->open_spans);
+    while (!mp_list_is_empty(&left)) {
+        struct mp_span *span = mp_span_of_link(left.next);
+        if (span->claims) {
+            mp_span_loosen(&pool->spans, span);
+            settle_last_on(&pool->spans, span, mp_span_fence(span));
+        } else {
+            gather_around(&pool->spans, span, lane);
+        }
+    }
+}
+
+/* The mark that would release the first of the lane's pending spans, or NULL. */
+static const struct mp_mark *first_mark(const struct mp_lane *lane)
+{
+    if (mp_list_is_empty(&lane->closed_spans))
+        return NULL;
+    const struct mp_span *first = mp_span_of_link(lane->closed_spans.next);
+    return mp_timeline_mark_for(&lane->timeline, first->range.serial);
+}
+
+static struct mp_lane *best_to_follow(struct mp_pool *pool, const struct mp_lane *follower)
+{
+    struct mp_lane *best = NULL;
+    MP_LIST_EACH (link, &pool->lanes.in_use) {
+        struct mp_lane *lane = mp_lane_of(link);
+        if (lane != follower && first_mark(lane) &&
+            (!best || lane->pending_bytes > best->pending_bytes))
+            best = lane;
+    }
+    return best;
+}
+
+bool mp_call_follow(struct mp_call *call)
+{
+    struct mp_spans *spans = &call->pool->spans;
+    struct mp_lane *leader = best_to_follow(call->pool, call->lane);
+    if (!leader)
+        return false;
+    struct mp_mark mark = *first_mark(leader);
+    if (wait_on_device(call, mark.event) != CUDA_SUCCESS)
+        return false;
+
+    /* Our open fence will be recorded after that wait, so it can stand in for the leader's. */
+    while (!mp_list_is_empty(&leader->closed_spans)) {
+        struct mp_span *span = mp_span_of_link(leader->closed_spans.next);
+        if (span->range.serial > mark.serial)
+            break;
+        mp_span_loosen(spans, span);
+        settle_last_on(spans, span, mp_open_fence(call->lane));
+    }
+    return true;
+}

@@ -1,0 +1,124 @@
+#include "pool/free.h"
+
+#include "os/error.h"
+#include "pool/blocks.h"
+#include "pool/fence.h"
+#include "pool/wait.h"
+
+/*
+ * The fence, besides that of the free itself, that the block must wait for. The block's earlier
+ * owners may still be working on its own stream, and nobody has to order a free after those.
+ */
+static struct mp_fence earlier_work(const struct mp_call *call, const struct mp_block *block)
+{
+    struct mp_lane *home = block->lane;
+    if (home->capture)
+        return (struct mp_fence){home, block->range->serial};
+    if (call->lane == call->pool->any)
+        return MP_NO_FENCE;
+    /* A graph that is never launched says nothing about the work queued before its capture. */
+    if (call->lane->capture)
+        return mp_open_fence(home->key.kind == MP_STREAM_IDENTIFIED ? home : call->pool->any);
+    return (struct mp_fence){home, block->range->serial};
+}
+
+/* The block leaves its lane when its last owner has gone. */
+static bool give_up_claim(struct mp_call *call, const struct mp_block *block)
+{
+    struct mp_spans *spans = &call->pool->spans;
+    struct mp_range *range = block->range;
+    struct mp_fence own = mp_open_fence(call->lane);
+    struct mp_fence earlier = earlier_work(call, block);
+    if (!mp_spans_prepare(spans, 2))
+        return false;
+    if (range->claims || !mp_fence_has_passed(earlier)) {
+        if (!mp_claims_prepare(&range->claims))
+            return false;
+        mp_claims_add(range->claims, earlier);
+        if (--range->claims->owners > 0) {
+            mp_claims_add(range->claims, own);
+            return true;
+        }
+    }
+    mp_span_settle(spans, mp_spans_reclaim(spans, block->lane, range), own);
+    return true;
+}
+
+static bool release(struct mp_call *call, const struct mp_block *block)
+{
+    struct mp_lane *lane = call->lane;
+    if (block->lane != lane || lane == call->pool->any ||
+        !mp_heap_free(&lane->heap, block->range->address))
+        return give_up_claim(call, block);
+    if (mp_lane_free_must_fence(lane))
+        mp_fence_await(mp_open_fence(lane));
+    return true;
+}
+
+/* The next call that names this handle in this capture will be ordered after this point. */
+static CUresult mark_free_in_capture(struct mp_call *call)
+{
+    struct mp_lane *lane = call->lane;
+    struct mp_event *event = NULL;
+    CUresult result = mp_event_take(lane->key.context, &event);
+    if (result != CUDA_SUCCESS)
+        return result;
+    result = mp_cuda.event_record(event->handle, call->stream.handle);
+    mp_event_drop(result == CUDA_SUCCESS ? lane->last_free : event);
+    if (result == CUDA_SUCCESS)
+        lane->last_free = event;
+    return result;
+}
+
+static millpond_status free_in_call(struct mp_call *call, void *ptr)
+{
+    CUresult result = call->lane->capture ? mark_free_in_capture(call) : CUDA_SUCCESS;
+    if (result != CUDA_SUCCESS)
+        return mp_driver_fail(result, "free in this capture");
+    struct mp_block block;
+    millpond_status status = mp_block_lock(call->pool, ptr, "free", &block);
+    if (status != MILLPOND_OK)
+        return status;
+    uint64_t size = block.range->size;
+    bool released = release(call, &block);
+    mp_unlock(&block.lane->lock);
+    if (!released)
+        return mp_fail_host_memory();
+
+    /* The block's own stream may never call again. */
+    if (block.lane != call->lane || block.lane == call->pool->any)
+        mp_lane_relieve(call->pool, block.lane);
+    if (call->lane == call->pool->any)
+        mp_call_pace_batches(call, size);
+    return MILLPOND_OK;
+}
+
+millpond_status mp_free(void *ptr, millpond_stream stream)
+{
+    /* The block is the parent's, and the child's destructors should pass quietly. */
+    if (mp_is_forked_child())
+        return MILLPOND_OK;
+    struct mp_pool *pool = mp_pool_holding(ptr);
+    if (!pool)
+        return mp_fail_not_ours(ptr, "free");
+    struct mp_call call;
+    CUresult result = mp_call_begin_in(&call, stream, pool);
+    /* The process is exiting, and the driver has taken everything back. */
+    if (result == CUDA_ERROR_DEINITIALIZED)
+        return MILLPOND_OK;
+    if (result != CUDA_SUCCESS)
+        return mp_driver_fail(result, "free on this stream");
+    millpond_status status = free_in_call(&call, ptr);
+    mp_call_end(&call);
+    return status;
+}
+
+void mp_fence_after_free(millpond_stream stream)
+{
+    struct mp_call call;
+    if (mp_call_begin(&call, stream) != CUDA_SUCCESS)
+        return;
+    if (mp_lane_is_ordered(call.lane))
+        mp_fence_await(mp_open_fence(call.lane));
+    mp_call_end(&call);
+}

@@ -1,0 +1,97 @@
+/* millpond_set_options and millpond_get_options. */
+#include "os/error.h"
+#include "pool/stats.h"
+#include "pool/trim.h"
+
+#include <string.h>
+
+static millpond_status check_switch(int32_t value, const char *name)
+{
+    if (value == MILLPOND_DEFAULT || value == MILLPOND_ON || value == MILLPOND_OFF)
+        return MILLPOND_OK;
+    return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                   "the option %s is %d, not MILLPOND_DEFAULT, MILLPOND_ON or MILLPOND_OFF", name,
+                   (int)value);
+}
+
+static millpond_status copy_in(millpond_options *ours, const millpond_options *given)
+{
+    millpond_status status = mp_check_struct(given, "millpond_options");
+    if (status != MILLPOND_OK)
+        return status;
+    for (size_t i = sizeof *ours; i < given->size; i++) {
+        if (((const char *)given)[i])
+            return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                           "the options set a field at byte %zu, which is newer than this library",
+                           i);
+    }
+    *ours = (millpond_options){0};
+    memcpy(ours, given, mp_min(given->size, sizeof *ours));
+    status = check_switch(ours->shareable, "shareable");
+    return status == MILLPOND_OK ? check_switch(ours->peer_access, "peer_access") : status;
+}
+
+static millpond_options options_of(const struct mp_device *device)
+{
+    return (millpond_options){
+        .limit_bytes = atomic_load(&device->limit_bytes),
+        .shareable = atomic_load(&device->shareable) ? MILLPOND_ON : MILLPOND_OFF,
+        .peer_access = atomic_load(&device->peer_access) ? MILLPOND_ON : MILLPOND_OFF};
+}
+
+static millpond_status check_change(const struct mp_device *device, const millpond_options *next)
+{
+    /* What dead contexts held does not count. */
+    for (struct mp_pool *pool = mp_pools(); pool; pool = pool->older)
+        mp_pool_living_context(pool);
+    millpond_options now = options_of(device);
+    uint64_t held = atomic_load(&device->held_bytes);
+    if (held == 0 || (now.shareable == next->shareable && now.peer_access == next->peer_access))
+        return MILLPOND_OK;
+    return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                   "the option %s cannot change while device %d holds %s: free and trim first",
+                   now.shareable != next->shareable ? "shareable" : "peer_access", device->ordinal,
+                   mp_size_format(held).text);
+}
+
+millpond_status millpond_set_options(int device, const millpond_options *options)
+{
+    millpond_options next;
+    int first = 0;
+    int end = 0;
+    millpond_status status = copy_in(&next, options);
+    if (status == MILLPOND_OK)
+        status = mp_devices_named(device, &first, &end);
+    if (status != MILLPOND_OK)
+        return status;
+    mp_options_complete(&next);
+    for (int i = first; i < end; i++) {
+        status = check_change(mp_device(i), &next);
+        if (status != MILLPOND_OK)
+            return status;
+    }
+    for (int i = first; i < end; i++) {
+        mp_device_configure(mp_device(i), &next);
+        CUresult result = mp_device_trim(mp_device(i), next.limit_bytes, NULL);
+        if (result != CUDA_SUCCESS)
+            status = mp_driver_fail(result, "trim the pool to its new limit");
+    }
+    return status;
+}
+
+millpond_status millpond_get_options(int device, millpond_options *options)
+{
+    int first = 0;
+    int end = 0;
+    millpond_status status = mp_check_struct(options, "millpond_options");
+    if (status == MILLPOND_OK && device == MILLPOND_ALL_DEVICES)
+        status =
+            mp_fail(MILLPOND_ERROR_INVALID_VALUE, "options are read from one device at a time");
+    if (status == MILLPOND_OK)
+        status = mp_devices_named(device, &first, &end);
+    if (status != MILLPOND_OK)
+        return status;
+    millpond_options ours = options_of(mp_device(first));
+    mp_copy_struct_out(options, &ours, sizeof ours);
+    return MILLPOND_OK;
+}

@@ -1,0 +1,134 @@
+#include "pool/stats.h"
+
+#include "os/error.h"
+#include "pool/fence.h"
+
+#include <string.h>
+
+/* No release will have a larger struct, so a larger size is an unset one. */
+#define LARGEST_STRUCT 4096
+
+void mp_pool_add_stats(struct mp_pool *pool, millpond_stats *stats)
+{
+    stats->held_bytes += pool->held_bytes;
+    stats->pending_bytes += pool->spans.pending_bytes;
+    stats->idle_bytes += pool->spans.ready.bytes;
+    stats->driver_calls += pool->pages.driver_calls;
+    stats->fences += pool->fences;
+    stats->page_moves += pool->page_moves;
+    MP_LIST_EACH (link, &pool->lanes.in_use) {
+        struct mp_lane *lane = mp_lane_of(link);
+        mp_lock(&lane->lock);
+        stats->requested_bytes += lane->heap.live_bytes - lane->heap.padding_bytes;
+        stats->padding_bytes += lane->heap.padding_bytes;
+        stats->idle_bytes += lane->heap.idle.bytes;
+        stats->live_blocks += lane->heap.block_count;
+        mp_unlock(&lane->lock);
+    }
+}
+
+static uint64_t largest_in(const struct mp_bins *bins)
+{
+    uint64_t largest = 0;
+    for (const struct mp_range *range = mp_bins_top(bins); range; range = range->next_in_bin)
+        largest = mp_max(largest, range->size);
+    return largest;
+}
+
+static uint64_t largest_hole(struct mp_pool *pool)
+{
+    uint64_t largest = largest_in(&pool->spans.ready);
+    MP_LIST_EACH (link, &pool->lanes.in_use) {
+        struct mp_lane *lane = mp_lane_of(link);
+        mp_lock(&lane->lock);
+        largest = mp_max(largest, largest_in(&lane->heap.idle));
+        mp_unlock(&lane->lock);
+    }
+    return largest;
+}
+
+static const char *why_pending(struct mp_pool *pool)
+{
+    if (pool->spans.pending_bytes == 0)
+        return "";
+    if (mp_capture_in_progress(atomic_load(&pool->context)))
+        return " (a graph capture rules out waiting for the context)";
+    return " (on graphs or queued work)";
+}
+
+millpond_status mp_fail_out_of_memory(struct mp_pool *pool, uint64_t bytes)
+{
+    const struct mp_device *device = pool->device;
+    millpond_stats stats = {0};
+    mp_pool_add_stats(pool, &stats);
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    mp_cuda.mem_get_info(&free_bytes, &total_bytes);
+    uint64_t limit = atomic_load(&device->limit_bytes);
+    return mp_fail(MILLPOND_ERROR_OUT_OF_MEMORY,
+                   "out of memory on device %d: asked for %s; limit %s; %s held, of which %s in "
+                   "use, %s pending%s and %s idle in partly used pages (largest hole %s); %s in "
+                   "use elsewhere; %s free on the device",
+                   device->ordinal, mp_size_format(bytes).text,
+                   limit == MILLPOND_NO_LIMIT ? "none" : mp_size_format(limit).text,
+                   mp_size_format(stats.held_bytes).text,
+                   mp_size_format(stats.requested_bytes + stats.padding_bytes).text,
+                   mp_size_format(stats.pending_bytes).text, why_pending(pool),
+                   mp_size_format(stats.idle_bytes).text, mp_size_format(largest_hole(pool)).text,
+                   mp_size_format(mp_excess(total_bytes - free_bytes, stats.held_bytes)).text,
+                   mp_size_format(free_bytes).text);
+}
+
+millpond_status mp_check_struct(const void *given, const char *name)
+{
+    if (!given)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "the %s is NULL", name);
+    size_t size = *(const size_t *)given;
+    if (size < sizeof size || size > LARGEST_STRUCT)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                       "the size in the %s is %zu: set it to sizeof(%s)", name, size, name);
+    return MILLPOND_OK;
+}
+
+void mp_copy_struct_out(void *given, const void *ours, size_t our_size)
+{
+    size_t size = *(size_t *)given;
+    memset(given, 0, size);
+    memcpy(given, ours, mp_min(size, our_size));
+    *(size_t *)given = size;
+}
+
+/* A pool whose context cannot be entered is counted as it stands. */
+static void add_fresh_stats(struct mp_pool *pool, millpond_stats *stats)
+{
+    struct mp_call call;
+    if (mp_call_begin_in(&call, MILLPOND_ANY_STREAM, pool) == CUDA_SUCCESS) {
+        mp_pool_poll(pool);
+        mp_call_end(&call);
+    }
+    mp_lock(&pool->lock);
+    mp_pool_add_stats(pool, stats);
+    mp_unlock(&pool->lock);
+}
+
+millpond_status millpond_get_stats(int device, millpond_stats *stats)
+{
+    int first = 0;
+    int end = 0;
+    millpond_status status = mp_check_struct(stats, "millpond_stats");
+    if (status == MILLPOND_OK)
+        status = mp_devices_named(device, &first, &end);
+    if (status != MILLPOND_OK)
+        return status;
+
+    millpond_stats sum = {0};
+    for (struct mp_pool *pool = mp_pools(); pool; pool = pool->older) {
+        if (pool->device->ordinal >= first && pool->device->ordinal < end)
+            add_fresh_stats(pool, &sum);
+    }
+    for (int i = first; i < end; i++)
+        sum.peak_held_bytes += atomic_load(&mp_device(i)->peak_held_bytes);
+    sum.peak_held_bytes = mp_max(sum.peak_held_bytes, sum.held_bytes);
+    mp_copy_struct_out(stats, &sum, sizeof sum);
+    return MILLPOND_OK;
+}

@@ -1,0 +1,20 @@
+/* Returns idle memory to the driver. */
+#ifndef MILLPOND_POOL_TRIM_H
+#define MILLPOND_POOL_TRIM_H
+
+#include "pool/pool.h"
+
+/*
+ * Returns ready pages and slabs until the device holds `keep_bytes`. The pool is locked and its
+ * context current. It lets go of the lock to free a slab, since that waits for the GPU.
+ */
+CUresult mp_pool_release(struct mp_pool *pool, uint64_t keep_bytes);
+
+/*
+ * Trims the pools on a device, but for `spared`, until it holds `keep_bytes`, and waits for
+ * pending memory if need be. No pool may be locked.
+ */
+CUresult mp_device_trim(struct mp_device *device, uint64_t keep_bytes,
+                        const struct mp_pool *spared);
+
+#endif

@@ -1,0 +1,10 @@
+/* The MILLPOND_* environment variables. */
+#ifndef MILLPOND_POOL_VARIABLES_H
+#define MILLPOND_POOL_VARIABLES_H
+
+#include "millpond.h"
+
+/* Fills every option with its variable, or with its built-in default if that is unset or empty. */
+millpond_status mp_variables_read(millpond_options *options);
+
+#endif

@@ -1,0 +1,135 @@
+#include "pool/wait.h"
+
+#include "pool/fence.h"
+
+#include <stdlib.h>
+
+/* A context-wide event costs several microseconds, so any-stream frees share one. */
+#define BATCH_FREES 32
+#define BATCH_BYTES MP_IDLE_ALLOWANCE
+
+/* A CPU that runs ahead of the GPU may have this much pending, or a quarter of what is held. */
+#define LEAST_PENDING_BOUND (128 * MP_MIB)
+
+/* A fence to wait for: through its event, or with none through the whole context. */
+struct wait {
+    struct mp_fence fence;
+    struct mp_event *event;
+};
+
+static size_t plan_waits(struct mp_pool *pool, bool whole_context, struct wait *waits)
+{
+    size_t count = 0;
+    MP_LIST_EACH (link, &pool->lanes.in_use) {
+        struct mp_lane *lane = mp_lane_of(link);
+        const struct mp_mark *mark = mp_timeline_last_mark(&lane->timeline);
+        if (lane->capture)
+            continue;
+        if (whole_context && lane->key.context == atomic_load(&pool->context))
+            waits[count++] = (struct wait){{lane, mp_lane_close_fence(lane)}, NULL};
+        else if (mark && mp_context_is_alive(lane->key.context))
+            waits[count++] = (struct wait){{lane, mark->serial}, mp_event_share(mark->event)};
+    }
+    return count;
+}
+
+static CUresult carry_out(const struct wait *waits, size_t count, bool whole_context)
+{
+    CUresult result = whole_context ? mp_cuda.context_synchronize() : CUDA_SUCCESS;
+    for (size_t i = 0; i < count; i++) {
+        if (waits[i].event && result == CUDA_SUCCESS)
+            result = mp_cuda.event_synchronize(waits[i].event->handle);
+        mp_event_drop(waits[i].event);
+    }
+    return result;
+}
+
+static CUresult wait_for_fences(struct mp_pool *pool)
+{
+    struct wait *waits = malloc(pool->lanes.count * sizeof *waits);
+    if (!waits)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    bool whole_context = !mp_capture_in_progress(atomic_load(&pool->context));
+    size_t count = plan_waits(pool, whole_context, waits);
+
+    mp_unlock(&pool->lock);
+    CUresult result = carry_out(waits, count, whole_context);
+    mp_lock(&pool->lock);
+
+    for (size_t i = 0; i < count; i++) {
+        struct mp_lane *lane = waits[i].fence.lane;
+        if (result == CUDA_SUCCESS)
+            mp_timeline_pass(&lane->timeline, waits[i].fence.serial);
+        else if (lane->awaited > lane->timeline.passed)
+            mp_fence_await(mp_open_fence(lane));
+    }
+    free(waits);
+    return result;
+}
+
+static void drain_lanes(struct mp_pool *pool)
+{
+    MP_LIST_EACH (link, &pool->lanes.in_use)
+        mp_lane_drain_all(pool, mp_lane_of(link));
+}
+
+CUresult mp_pool_wait(struct mp_pool *pool)
+{
+    drain_lanes(pool);
+    CUresult result = wait_for_fences(pool);
+    drain_lanes(pool);
+    mp_pool_poll(pool);
+    return result;
+}
+
+uint64_t mp_pool_awaitable_bytes(struct mp_pool *pool)
+{
+    uint64_t bytes = 0;
+    MP_LIST_EACH (link, &pool->lanes.in_use) {
+        const struct mp_lane *lane = mp_lane_of(link);
+        bytes += lane->capture ? 0 : lane->pending_bytes;
+    }
+    return bytes;
+}
+
+void mp_call_fence_batch(struct mp_call *call)
+{
+    if (mp_cuda.context_record_event && atomic_load(&call->lane->fence_is_due) &&
+        !mp_capture_in_progress(call->stream.key.context))
+        mp_call_fence(call);
+}
+
+/* Waits for the oldest batch, or where batches have no events for the context. */
+static bool wait_for_a_batch(struct mp_call *call)
+{
+    struct mp_pool *pool = call->pool;
+    if (mp_capture_in_progress(call->stream.key.context))
+        return false;
+    const struct mp_mark *oldest = mp_timeline_mark_for(&pool->any->timeline, 0);
+    if (!oldest)
+        return wait_for_fences(pool) == CUDA_SUCCESS;
+
+    struct wait wait = {{pool->any, oldest->serial}, mp_event_share(oldest->event)};
+    mp_unlock(&pool->lock);
+    CUresult result = carry_out(&wait, 1, false);
+    mp_lock(&pool->lock);
+    if (result == CUDA_SUCCESS)
+        mp_timeline_pass(&pool->any->timeline, wait.fence.serial);
+    return result == CUDA_SUCCESS;
+}
+
+void mp_call_pace_batches(struct mp_call *call, uint64_t size)
+{
+    struct mp_pool *pool = call->pool;
+    struct mp_lane *any = pool->any;
+    uint64_t serial = any->timeline.open;
+    if (++any->open_frees >= BATCH_FREES || any->open_bytes >= BATCH_BYTES)
+        mp_call_fence_batch(call);
+
+    /* A single block, however large, never makes its own free wait. */
+    uint64_t bound = size + mp_max(LEAST_PENDING_BOUND, pool->held_bytes / 4);
+    if (any->pending_bytes > bound)
+        mp_lane_poll(pool, any);
+    while (any->pending_bytes > bound && any->timeline.passed < serial && wait_for_a_batch(call))
+        mp_lane_poll(pool, any);
+}
