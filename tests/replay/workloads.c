@@ -63,7 +63,7 @@ static void verifies_under_a_tight_limit(void **state)
                        tight_bound(read_peak_requested(workload->path, 1)));
 }
 
-/* Scaled so, each of these traces peaks at a little under 4 GiB. */
+/* Scaled so, each of these traces peaks at 4 GiB or a little under. */
 static void public_traces_verify(void **state)
 {
     (void)state;
@@ -78,13 +78,10 @@ static void public_traces_verify(void **state)
     globfree(&found);
 }
 
-#define WORKLOAD_TEST(function, name, bytes)                                                       \
-    {                                                                                              \
-        name " " #function, function, NULL, NULL, &(struct workload)                               \
-        {                                                                                          \
-            BUNDLED(name), bytes                                                                   \
-        }                                                                                          \
-    }
+/* clang-format off */
+#define WORKLOAD_TEST(function, name, bytes) \
+    {name " " #function, function, NULL, NULL, &(struct workload){BUNDLED(name), bytes}}
+/* clang-format on */
 #define WORKLOAD_TESTS(name, bytes)                                                                \
     WORKLOAD_TEST(holds_little_more_than_requested, name, bytes),                                  \
         WORKLOAD_TEST(verifies_under_a_tight_limit, name, bytes)
