@@ -9,6 +9,7 @@ add_library(millpond_test_support STATIC
     accounts.c blocks.c driver.c fixture.c runner.c streams.c threads.c)
 target_include_directories(millpond_test_support PUBLIC ..)
 target_include_directories(millpond_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
-target_compile_definitions(millpond_test_support PUBLIC SANITIZED=$<BOOL:${MILLPOND_SANITIZE}>)
+string(REPLACE "," "+" sanitizers "${MILLPOND_SANITIZE}")
+target_compile_definitions(millpond_test_support PUBLIC SANITIZED=$<BOOL:${sanitizers}>)
 target_link_libraries(millpond_test_support PUBLIC
     millpond_inner ${CMOCKA_LIBRARY} Threads::Threads)
