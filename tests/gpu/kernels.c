@@ -9,8 +9,8 @@
 #define THREADS_PER_GROUP 256U
 #define MAX_GROUPS 64U
 #define NANOSECONDS_PER_SECOND 1000000000U
-/* About what the threads hold on average, so that the pool is always short. */
-#define TIGHT_LIMIT (640 * MP_MIB)
+/* The threads hold about 800 MiB on average, so the pool is always short. */
+#define TIGHT_LIMIT MP_GIB
 
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;

@@ -146,20 +146,30 @@ TEST_ALONE(calls_that_allocate_nothing_start_no_context)
     expect_equal(state, PRIMARY_IS_INACTIVE);
 }
 
+/* Before CUDA 9.2 nothing tells a stream's context, so there it has to be the current one. */
+static void prepare_to_name_a_stream_of(CUcontext context)
+{
+    use_context(mp_cuda.stream_get_context ? primary_context : context);
+}
+
 TEST(contexts_share_the_limit_of_their_device)
 {
     set_limit(64 * MP_MIB);
     CUcontext other = context_new(0);
     CUstream there = stream_in(other);
     CUstream here = stream_new();
+    prepare_to_name_a_stream_of(other);
+    CUcontext before = current_context();
     struct block block = block_new(48 * MP_MIB, there);
-    assert_ptr_equal(current_context(), primary_context);
+    assert_ptr_equal(current_context(), before);
+    use_context(primary_context);
     expect_out_of_memory(48 * MP_MIB, here);
 
     use_context(other);
     block_use_slowly(&block, there);
-    use_context(primary_context);
+    prepare_to_name_a_stream_of(other);
     block_free(block, there);
+    use_context(primary_context);
     gatekeeper_start(30);
     block_cycle(64 * MP_MIB, here);
     expect_at_most(stats().peak_held_bytes, 64 * MP_MIB);
@@ -205,8 +215,9 @@ TEST(an_owner_in_another_context_delays_reuse)
     expect_ok(millpond_retain(block.ptr));
     use_context(other);
     gate_hold(there);
-    use_context(primary_context);
+    prepare_to_name_a_stream_of(other);
     block_free(block, there);
+    use_context(primary_context);
     block_free(block, here);
 
     gatekeeper_start(30);
@@ -280,7 +291,10 @@ TEST(a_fence_outlives_the_context_that_it_was_made_in)
     set_limit(32 * MP_MIB);
     CUcontext other = context_new(mp_cuda.device_count - 1);
     CUstream there = stream_in(other);
-    block_free(block_new(32 * MP_MIB, NULL), there);
+    struct block block = block_new(32 * MP_MIB, NULL);
+    prepare_to_name_a_stream_of(other);
+    block_free(block, there);
+    use_context(primary_context);
     stream_delete(there);
     context_delete(other);
     block_cycle(32 * MP_MIB, stream_new());
