@@ -18,7 +18,8 @@ add_emulator_run(default ENVIRONMENT MILLPOND_TEST_EXITS=200 CHOOSE -sabotage)
 add_emulator_run(sabotage CHOOSE sabotage)
 add_emulator_run(shareable ENVIRONMENT MILLPOND_SHAREABLE=1 CHOOSE ${elsewhere})
 foreach(profile multi old cuda11 cuda12 novmm smallva tegra)
-    add_emulator_run(${profile} ENVIRONMENT MILLPOND_EMULATOR_PROFILE=${profile} CHOOSE ${elsewhere})
+    add_emulator_run(${profile}
+        ENVIRONMENT MILLPOND_EMULATOR_PROFILE=${profile} CHOOSE ${elsewhere})
 endforeach()
 
 add_test(NAME pool.gpu COMMAND millpond_pool_tests ${elsewhere})

@@ -68,7 +68,7 @@ static void allocate_until_told(void *stop)
 {
     CUstream stream = stream_new();
     for (unsigned i = 0; !atomic_load((atomic_bool *)stop); i++) {
-        block_free(block_new(512 << i % 16, stream), i % 4 ? stream : NULL);
+        block_free(block_new((size_t)512 << i % 16, stream), i % 4 ? stream : NULL);
         if (i % 64 == 0)
             expect_ok(millpond_trim(0, 0));
     }
