@@ -56,8 +56,8 @@ typedef struct CUstream_st *millpond_stream;
  * free covers all work queued in the block's context. The block must outlive any graph that uses
  * it. A free waits for the GPU when too many bytes freed this way are still pending.
  */
-#define MILLPOND_ANY_STREAM ((millpond_stream)(intptr_t)-1) /* NOLINT(performance-no-int-to-ptr)   \
-                                                             */
+/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+#define MILLPOND_ANY_STREAM ((millpond_stream)(intptr_t)-1)
 
 /* In place of a device ordinal: every device. */
 #define MILLPOND_ALL_DEVICES (-1)

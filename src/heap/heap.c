@@ -125,6 +125,7 @@ MP_INLINE struct mp_range *carve(struct mp_heap *heap, struct mp_range *idle, ui
     enter_in_table(heap, block);
 
     heap->block_count++;
+    heap->big_block_count += size >= MP_BIG_BLOCK;
     heap->padding_bytes += size - bytes;
     heap->live_bytes += size;
     heap->peak_bytes = heap->live_bytes > heap->peak_bytes ? heap->live_bytes : heap->peak_bytes;
@@ -149,6 +150,7 @@ MP_INLINE void strike_block(struct mp_heap *heap, struct mp_range **link)
     const struct mp_range *block = *link;
     *link = block->next_in_table;
     heap->block_count--;
+    heap->big_block_count -= block->size >= MP_BIG_BLOCK;
     heap->padding_bytes -= block->padding;
     heap->live_bytes -= block->size;
 }

@@ -10,6 +10,9 @@
 
 #include "heap/bins.h"
 
+/* Blocks of this size are counted apart: the holes that they leave are what wastes pages. */
+#define MP_BIG_BLOCK ((uint64_t)1 << 20)
+
 enum mp_range_state {
     MP_RANGE_EDGE,
     MP_RANGE_IDLE,
@@ -20,6 +23,7 @@ struct mp_heap {
     /* Given to the ranges that are freed from now on. */
     uint64_t serial;
     uint64_t block_count;
+    uint64_t big_block_count;
     /* The sizes of live blocks, the most that this has been, and their padding. */
     uint64_t live_bytes;
     uint64_t peak_bytes;

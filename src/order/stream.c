@@ -23,12 +23,42 @@ static uint64_t name_of(CUstream handle)
     return (uintptr_t)(handle ? handle : CU_STREAM_LEGACY);
 }
 
+/* An event can be recorded only on a stream of its own context. */
+static CUresult probe_context(CUcontext context, CUstream stream)
+{
+    CUresult result = context ? mp_cuda.context_push(context) : CUDA_ERROR_INVALID_CONTEXT;
+    if (result != CUDA_SUCCESS)
+        return result;
+    CUevent event = NULL;
+    result = mp_cuda.event_create(&event, CU_EVENT_DISABLE_TIMING);
+    if (result == CUDA_SUCCESS) {
+        result = mp_cuda.event_record(event, stream);
+        mp_cuda.event_destroy(event);
+    }
+    mp_cuda.context_pop(&context);
+    return result;
+}
+
+/* Before CUDA 9.2 a stream does not tell its context, so try the two that it is likely to be. */
+static CUresult context_of(CUstream stream, CUcontext likely, CUcontext current, CUcontext *context)
+{
+    if (mp_cuda.stream_get_context)
+        return mp_cuda.stream_get_context(stream, context);
+    if (!likely && !current)
+        mp_context_default(&likely);
+    *context = current;
+    if (probe_context(current, stream) == CUDA_SUCCESS)
+        return CUDA_SUCCESS;
+    *context = likely ? likely : current;
+    return probe_context(*context, stream);
+}
+
 static CUresult choose_context(struct mp_stream *stream, const struct mp_context *home,
                                CUcontext current, CUcontext *chosen)
 {
     /* Asking the legacy stream for its context would destroy a blocking stream's capture. */
-    if (!is_default(stream->handle) && mp_cuda.stream_get_context) {
-        CUresult result = mp_cuda.stream_get_context(stream->handle, chosen);
+    if (!is_default(stream->handle)) {
+        CUresult result = context_of(stream->handle, home ? home->handle : NULL, current, chosen);
         if (result != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED || !home)
             return result;
         /* A program must be able to clean up after a failed capture. */

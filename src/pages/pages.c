@@ -114,24 +114,19 @@ static CUresult set_access(struct mp_pages *pages, uint64_t address, uint64_t si
     return mp_cuda.page_set_access(address, size, pages->access, devices);
 }
 
-CUresult mp_pages_map(struct mp_pages *pages, uint64_t address, struct mp_page *const *list,
-                      size_t count, bool for_peers)
+CUresult mp_page_map(struct mp_pages *pages, const struct mp_page *page, uint64_t address,
+                     bool for_peers)
 {
-    uint64_t size = 0;
-    CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < count && result == CUDA_SUCCESS; i++) {
-        pages->driver_calls++;
-        result = mp_cuda.page_map(address + size, list[i]->size, 0, list[i]->handle, 0);
-        size += result == CUDA_SUCCESS ? list[i]->size : 0;
-    }
+    pages->driver_calls++;
+    CUresult result = mp_cuda.page_map(address, page->size, 0, page->handle, 0);
+    if (result != CUDA_SUCCESS)
+        return result;
     size_t devices = for_peers ? pages->access_count : 1;
-    if (result == CUDA_SUCCESS) {
-        result = set_access(pages, address, size, devices);
-        if (devices > 1 && refuses_peers(result))
-            result = set_access(pages, address, size, 1);
-    }
-    if (result != CUDA_SUCCESS && size > 0)
-        mp_pages_unmap(pages, address, size);
+    result = set_access(pages, address, page->size, devices);
+    if (devices > 1 && refuses_peers(result))
+        result = set_access(pages, address, page->size, 1);
+    if (result != CUDA_SUCCESS)
+        mp_pages_unmap(pages, address, page->size);
     return result;
 }
 

@@ -19,9 +19,8 @@ struct mp_page {
     /* Whether we still have `handle`, without which it cannot be mapped again. */
     bool can_move;
     CUmemGenericAllocationHandle handle;
-    /* The caller's list of the page's earlier addresses that are still mapped, oldest first. */
+    /* The caller's list of the page's earlier addresses that are still mapped. */
     struct mp_link aliases;
-    unsigned alias_count;
 };
 
 struct mp_pages {
@@ -46,9 +45,9 @@ CUresult mp_pages_unreserve(struct mp_pages *pages, uint64_t address, uint64_t s
 /* A new page is mapped nowhere and not yet placed. */
 CUresult mp_page_create(struct mp_pages *pages, uint64_t size, struct mp_page **page);
 
-/* Maps pages end to end from `address`, all or none. They stay mapped where they were, too. */
-CUresult mp_pages_map(struct mp_pages *pages, uint64_t address, struct mp_page *const *list,
-                      size_t count, bool for_peers);
+/* Maps a page at a vacant address. It stays mapped where it was, too. */
+CUresult mp_page_map(struct mp_pages *pages, const struct mp_page *page, uint64_t address,
+                     bool for_peers);
 
 /* Does not wait for the GPU: no work may still use these addresses. */
 CUresult mp_pages_unmap(struct mp_pages *pages, uint64_t address, uint64_t size);

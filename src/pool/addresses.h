@@ -1,28 +1,26 @@
-/* A pool's reserved addresses: where pages go, and what they leave behind. The pool is locked. */
+/*
+ * What is mapped at a pool's reserved addresses. Each function keeps the driver, the pages and the
+ * spans in step, and a failure leaves all three as they were. The pool is locked.
+ */
 #ifndef MILLPOND_POOL_ADDRESSES_H
 #define MILLPOND_POOL_ADDRESSES_H
 
 #include "pool/pool.h"
 
-/* Where to map pages. */
-struct mp_site {
-    uint64_t address;
-    /* An idle span that ends there, and so need not be made up of pages again; or NULL. */
-    struct mp_span *base;
-};
+/* Reserves at least `least` more bytes of addresses, if the driver allows. */
+bool mp_addresses_reserve(struct mp_pool *pool, uint64_t least);
+
+/* Maps a new page at a vacant address, within the limit. */
+CUresult mp_addresses_add_page(struct mp_pool *pool, uint64_t size, uint64_t address);
 
 /*
- * Finds vacant addresses for `size` bytes, less those of a base that is safe for the lane, and
- * `slack` more. Returns false if the driver will not reserve that many.
+ * Moves a wholly idle page, with its fence, to a vacant address or back to one of its aliases.
+ * Where it was becomes an alias.
  */
-bool mp_addresses_find_site(struct mp_pool *pool, const struct mp_lane *lane, uint64_t size,
-                            uint64_t slack, struct mp_site *site);
+CUresult mp_addresses_move_page(struct mp_pool *pool, struct mp_page *page, uint64_t address);
 
-/*
- * Notes that a wholly idle page has been mapped at `address` and is used there from now on. Needs
- * two prepared spans. Returns the serial that its memory was pending on, or 0.
- */
-uint64_t mp_addresses_move_page(struct mp_pool *pool, struct mp_page *page, uint64_t address);
+/* Makes an alias vacant. The work that used it must have finished. */
+CUresult mp_addresses_unmap_alias(struct mp_pool *pool, struct mp_span *alias);
 
 /* Returns to the driver a page that lies in a ready span. */
 CUresult mp_addresses_release_page(struct mp_pool *pool, struct mp_page *page);

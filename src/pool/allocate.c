@@ -3,9 +3,9 @@
  *
  *   1. the lane's heap, then the spans that are ready or pending on this stream alone;
  *   2. spans whose fence has passed since we last looked;
- *   3. the same, merged with what the lane had idle;
+ *   3. the same, merged with what this lane had idle and what others had idle and fenced;
  *   4. growth, or moving idle pages;
- *   5. what the other lanes have idle;
+ *   5. the rest of what the other lanes have idle;
  *   6. a device-side wait for another stream's fence;
  *   7. a host wait for the context, then returning memory of the wrong shape or context;
  *   8. the user's callback.
@@ -13,6 +13,7 @@
 #include "pool/allocate.h"
 
 #include "os/error.h"
+#include "pool/drain.h"
 #include "pool/fence.h"
 #include "pool/stats.h"
 #include "pool/supply.h"
@@ -30,7 +31,7 @@ struct request {
     struct mp_call call;
     uint64_t bytes;
     uint64_t size;
-    uint64_t device_room;
+    struct mp_room room;
     uint64_t address;
     bool lacks_host_memory;
 };
@@ -79,6 +80,7 @@ static CUresult take_from_span(struct request *request, struct mp_span *span)
         hand_out(request, mp_heap_carve(&lane->heap, idle, request->bytes));
     }
     mp_unlock(&lane->lock);
+    mp_lane_refill(request->call.pool, lane);
     return prepared ? CUDA_SUCCESS : lacks_host_memory(request);
 }
 
@@ -111,7 +113,13 @@ static CUresult take_passed(struct request *request)
 static CUresult take_gathered(struct request *request)
 {
     struct mp_call *call = &request->call;
-    mp_lane_drain(call->pool, call->lane, 0);
+    MP_LIST_EACH (link, &call->pool->lanes.in_use) {
+        if (mp_lane_of(link) != call->lane) {
+            mp_lane_drain_fenced(call->pool, mp_lane_of(link));
+            mp_lane_poll(call->pool, mp_lane_of(link));
+        }
+    }
+    mp_lane_drain(call->pool, call->lane);
     if (mp_lane_is_ordered(call->lane))
         mp_lane_gather(call->pool, call->lane);
     return take_shared(request);
@@ -120,7 +128,7 @@ static CUresult take_gathered(struct request *request)
 static CUresult take_supplied(struct request *request)
 {
     struct mp_span *span = NULL;
-    CUresult result = mp_supply(&request->call, request->size, &request->device_room, &span);
+    CUresult result = mp_supply(&request->room, request->call.lane, request->size, &span);
     return result == CUDA_SUCCESS ? take_from_span(request, span) : result;
 }
 
@@ -145,7 +153,7 @@ static CUresult take_from_other_lanes(struct request *request)
 {
     struct mp_pool *pool = request->call.pool;
     MP_LIST_EACH (link, &pool->lanes.in_use)
-        mp_lane_drain(pool, mp_lane_of(link), 0);
+        mp_lane_drain(pool, mp_lane_of(link));
     return take_nearby(request);
 }
 
@@ -163,33 +171,33 @@ static CUresult take_after_device_wait(struct request *request)
 /* What the device may go on holding if the request is to be met by growth alone. */
 static uint64_t bytes_to_keep(const struct request *request)
 {
-    const struct mp_device *device = request->call.pool->device;
-    uint64_t room = mp_min(mp_device_room(device), request->device_room);
-    uint64_t lacking = mp_excess(mp_round_up(request->size, MP_SMALLEST_PAGE), room);
-    return mp_excess(atomic_load(&device->held_bytes), mp_max(lacking, 1));
+    const struct mp_pool *pool = request->call.pool;
+    uint64_t size = mp_round_up(request->size, mp_pool_smallest_page(pool));
+    uint64_t lacking = mp_excess(size, mp_room_bytes(&request->room));
+    return mp_excess(atomic_load(&pool->device->held_bytes), lacking);
 }
 
-/* Slabs cannot be joined, and other contexts' memory cannot be used. Both can be returned. */
-static CUresult take_after_release(struct request *request)
+/* The pools of other contexts share the device and its limit. */
+static CUresult take_from_other_pools(struct request *request)
 {
     struct mp_pool *pool = request->call.pool;
     uint64_t keep_bytes = bytes_to_keep(request);
     mp_unlock(&pool->lock);
     CUresult result = mp_device_trim(pool->device, keep_bytes, pool);
     mp_lock(&pool->lock);
-    request->device_room = MP_ROOM_UNKNOWN;
-    if (result == CUDA_SUCCESS)
-        result = take_nearby(request);
-    else
-        return result;
-    if (result != NOT_HERE)
-        return result;
+    request->room = mp_room_unknown(pool);
+    return result == CUDA_SUCCESS ? take_nearby(request) : result;
+}
 
-    keep_bytes = bytes_to_keep(request);
+/* Slabs cannot be joined, but they can be traded for a larger one. */
+static CUresult take_in_exchange(struct request *request)
+{
+    struct mp_pool *pool = request->call.pool;
+    uint64_t keep_bytes = bytes_to_keep(request);
     if (atomic_load(&pool->device->held_bytes) > keep_bytes + pool->spans.ready.bytes)
         return NOT_HERE;
-    result = mp_pool_release(pool, keep_bytes);
-    request->device_room = MP_ROOM_UNKNOWN;
+    CUresult result = mp_pool_release(pool, keep_bytes);
+    request->room = mp_room_unknown(pool);
     return result == CUDA_SUCCESS ? take_nearby(request) : result;
 }
 
@@ -215,7 +223,9 @@ static CUresult take_after_host_wait(struct request *request)
             return result;
         result = take_nearby(request);
         if (result == NOT_HERE)
-            result = take_after_release(request);
+            result = take_from_other_pools(request);
+        if (result == NOT_HERE)
+            result = take_in_exchange(request);
         if (result == NOT_HERE)
             result = take_from_other_lanes(request);
         if (result != NOT_HERE || !is_still_freeing(pool))
@@ -238,7 +248,7 @@ static CUresult climb(struct request *request)
 /* Sets *device if more memory on it would help. */
 static millpond_status attempt(void **ptr, uint64_t bytes, CUstream stream, int *device)
 {
-    struct request request = {.bytes = bytes, .device_room = MP_ROOM_UNKNOWN};
+    struct request request = {.bytes = bytes};
     CUresult result = mp_call_begin(&request.call, stream);
     if (result != CUDA_SUCCESS)
         return mp_driver_fail(result, "allocate on this stream");
@@ -246,8 +256,12 @@ static millpond_status attempt(void **ptr, uint64_t bytes, CUstream stream, int 
     struct mp_pool *pool = request.call.pool;
     result = NOT_HERE;
     if (bytes <= pool->device->total_bytes) {
+        uint64_t held_before = pool->held_bytes;
         request.size = mp_heap_size_for(bytes);
+        request.room = mp_room_unknown(pool);
         result = climb(&request);
+        if (result != CUDA_SUCCESS)
+            mp_pool_undo_growth(pool, held_before);
         *device = result == NOT_HERE ? pool->device->ordinal : -1;
     }
     millpond_status status = MILLPOND_OK;
@@ -288,31 +302,4 @@ millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream)
         if (device < 0 || !callback_asks_to_retry(device, bytes, attempt_number))
             return status;
     }
-}
-
-static CUresult reserve(struct mp_call *call, uint64_t bytes)
-{
-    if (bytes <= call->pool->held_bytes)
-        return CUDA_SUCCESS;
-    if (bytes > call->pool->device->total_bytes)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    return mp_grow(call, bytes - call->pool->held_bytes);
-}
-
-millpond_status millpond_reserve(size_t bytes, millpond_stream stream)
-{
-    millpond_status status = mp_start();
-    if (status != MILLPOND_OK)
-        return status;
-    struct mp_call call;
-    CUresult result = mp_call_begin(&call, stream);
-    if (result != CUDA_SUCCESS)
-        return mp_driver_fail(result, "reserve on this stream");
-    result = reserve(&call, bytes);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY)
-        status = mp_fail_out_of_memory(call.pool, bytes);
-    else if (result != CUDA_SUCCESS)
-        status = mp_driver_fail(result, "get device memory");
-    mp_call_end(&call);
-    return status;
 }

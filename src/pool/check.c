@@ -18,7 +18,6 @@
 /* What a walk over the spans finds, to set against the counters. */
 struct tally {
     uint64_t by_state[MP_SPAN_LENT + 1];
-    uint64_t alias_count;
     uint64_t live_bytes;
     uint64_t padding_bytes;
     uint64_t idle_bytes;
@@ -89,7 +88,6 @@ static const char *check_span(struct mp_pool *pool, const struct mp_span *span, 
                 "two like spans are not merged");
     }
     tally->by_state[state] += span->range.size;
-    tally->alias_count += state == MP_SPAN_ALIAS;
     if (state == MP_SPAN_LENT)
         REQUIRE_SOUND(check_run(span, tally));
     return check_backing(pool, span);
@@ -145,19 +143,20 @@ static const char *check_lanes(struct mp_pool *pool, struct tally *tally)
 static const char *check_accounts(const struct mp_pool *pool, const struct tally *tally)
 {
     uint64_t page_bytes = 0;
-    uint64_t alias_count = 0;
-    for (const struct mp_page *page = mp_pages_from(&pool->pages, 0); page;
+    uint64_t alias_bytes = 0;
+    for (struct mp_page *page = mp_pages_from(&pool->pages, 0); page;
          page = mp_pages_from(&pool->pages, mp_page_end(page))) {
         page_bytes += page->size;
-        alias_count += page->alias_count;
+        MP_LIST_EACH (link, &page->aliases)
+            alias_bytes += mp_span_of_link(link)->page == page ? page->size : 0;
     }
     const uint64_t *bytes = tally->by_state;
-    REQUIRE(alias_count == tally->alias_count, "an alias belongs to no page");
+    REQUIRE(alias_bytes == bytes[MP_SPAN_ALIAS], "an alias belongs to no page");
     REQUIRE(page_bytes == pool->held_bytes, "held differs from the pages");
     REQUIRE(bytes[MP_SPAN_READY] + bytes[MP_SPAN_PENDING] + bytes[MP_SPAN_LENT] == page_bytes,
             "held differs from the spans");
     REQUIRE(bytes[MP_SPAN_READY] == pool->spans.ready.bytes, "a ready span is in no bin");
-    REQUIRE(bytes[MP_SPAN_VACANT] == pool->spans.vacant.bytes, "a vacant span is in no bin");
+    REQUIRE(bytes[MP_SPAN_VACANT] + alias_bytes == pool->spans.gaps.bytes, "a gap is in no bin");
     REQUIRE(bytes[MP_SPAN_PENDING] == pool->spans.pending_bytes, "pending differs from the spans");
     REQUIRE(pool->held_bytes <= atomic_load(&pool->device->held_bytes), "the device holds less");
     return NULL;
@@ -171,7 +170,7 @@ static const char *check_pool(struct mp_pool *pool)
          span = mp_spans_from(&pool->spans, mp_range_end(&span->range)))
         REQUIRE_SOUND(check_span(pool, span, &tally));
     REQUIRE_SOUND(mp_bins_check(&pool->spans.ready));
-    REQUIRE_SOUND(mp_bins_check(&pool->spans.vacant));
+    REQUIRE_SOUND(mp_bins_check(&pool->spans.gaps));
     REQUIRE_SOUND(check_lanes(pool, &tally));
     return check_accounts(pool, &tally);
 }

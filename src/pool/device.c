@@ -133,10 +133,14 @@ void mp_device_configure(struct mp_device *device, const millpond_options *compl
     atomic_store(&device->peer_access, complete->peer_access == MILLPOND_ON);
 }
 
+uint64_t mp_device_capacity(const struct mp_device *device)
+{
+    return mp_min(atomic_load(&device->limit_bytes), device->total_bytes);
+}
+
 uint64_t mp_device_room(const struct mp_device *device)
 {
-    return mp_excess(mp_min(atomic_load(&device->limit_bytes), device->total_bytes),
-                     atomic_load(&device->held_bytes));
+    return mp_excess(mp_device_capacity(device), atomic_load(&device->held_bytes));
 }
 
 bool mp_device_charge(struct mp_device *device, uint64_t bytes)

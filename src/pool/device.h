@@ -43,6 +43,9 @@ millpond_status mp_devices_named(int named, int *first, int *end);
 void mp_options_complete(millpond_options *options);
 void mp_device_configure(struct mp_device *device, const millpond_options *complete);
 
+/* The limit, or the size of the device if that is less. */
+uint64_t mp_device_capacity(const struct mp_device *device);
+
 /* What the limit still allows. */
 uint64_t mp_device_room(const struct mp_device *device);
 

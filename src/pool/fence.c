@@ -1,7 +1,7 @@
 #include "pool/fence.h"
 
 /* A drain looks at this many small ranges, in case they border on memory that it gave back. */
-#define SMALL_RANGES_SEEN 32
+#include "pool/drain.h"
 
 /*
  * Streams stop maturing while the mature ones keep this much unfenced beyond their live bytes.
@@ -11,68 +11,9 @@
 /* Each counts as at least this, which bounds their number too. */
 #define LEAST_UNFENCED (256 * MP_KIB)
 
-static bool give_back(struct mp_pool *pool, struct mp_lane *lane, struct mp_range *range)
-{
-    if (!mp_spans_prepare(&pool->spans, 2))
-        return false;
-    struct mp_span *span = mp_spans_reclaim(&pool->spans, lane, range);
-    mp_span_settle(&pool->spans, span, mp_span_fence(span));
-    return true;
-}
-
-/* A capture could not take back what it gave up, so it keeps its heap until it ends. */
-static bool may_drain(const struct mp_lane *lane)
-{
-    return lane->lent_bytes > 0 && (!lane->capture || mp_capture_has_ended(lane->capture));
-}
-
-static bool ends_its_run(const struct mp_range *range)
-{
-    return range->below->state == MP_RANGE_EDGE || range->above->state == MP_RANGE_EDGE;
-}
-
-void mp_lane_drain(struct mp_pool *pool, struct mp_lane *lane, uint64_t keep_bytes)
-{
-    if (!may_drain(lane))
-        return;
-    mp_lock(&lane->lock);
-    const struct mp_bins *idle = &lane->heap.idle;
-    struct mp_range *range = mp_bins_top(idle);
-    for (int small = 0; range && idle->bytes > keep_bytes && small < SMALL_RANGES_SEEN;) {
-        struct mp_range *next = mp_bins_next_down(idle, range);
-        bool is_large = range->size >= MP_LARGE_RANGE;
-        small += !is_large;
-        if ((is_large || ends_its_run(range)) && !give_back(pool, lane, range))
-            break;
-        range = next;
-    }
-    mp_unlock(&lane->lock);
-}
-
-void mp_lane_drain_all(struct mp_pool *pool, struct mp_lane *lane)
-{
-    if (!may_drain(lane))
-        return;
-    mp_lock(&lane->lock);
-    struct mp_range *range = mp_bins_top(&lane->heap.idle);
-    while (range && give_back(pool, lane, range))
-        range = mp_bins_top(&lane->heap.idle);
-    mp_unlock(&lane->lock);
-}
-
-void mp_lane_relieve(struct mp_pool *pool, struct mp_lane *lane)
-{
-    mp_lock(&lane->lock);
-    bool overfull = mp_lane_is_overfull(lane);
-    uint64_t keep_bytes = lane->heap.live_bytes / 2;
-    mp_unlock(&lane->lock);
-    if (overfull)
-        mp_lane_drain(pool, lane, keep_bytes);
-}
-
 static void update_timeline(struct mp_pool *pool, struct mp_lane *lane)
 {
-    /* A stream of another context may outlive neither its work nor its events. */
+    /* A stream may be of another context, whose death ends its work and its events. */
     bool is_guest = lane->key.context != atomic_load(&pool->context);
     if ((lane->capture && atomic_load(&lane->capture->graph_is_gone)) ||
         (is_guest && !mp_context_is_alive(lane->key.context)))
@@ -101,8 +42,6 @@ bool mp_lane_poll(struct mp_pool *pool, struct mp_lane *lane)
     return progress;
 }
 
-/* One round is enough: a span goes on only to a lane that the round has yet to reach, or whose
- * fence had not passed when it did. */
 void mp_pool_poll(struct mp_pool *pool)
 {
     MP_LIST_EACH (link, &pool->lanes.in_use)
@@ -152,11 +91,10 @@ void mp_call_fence(struct mp_call *call)
 {
     struct mp_pool *pool = call->pool;
     struct mp_lane *lane = call->lane;
-    if (lane->eager_fences && lane != pool->any) {
-        mp_lane_drain(pool, lane, 0);
+    if (lane->eager_fences && mp_lane_is_ordered(lane))
         grow_older(pool, lane);
-    }
     mp_lane_relieve(pool, lane);
+    mp_lane_adjust_tolerance(lane, -1);
     uint64_t serial = mp_lane_close_fence(lane);
 
     /* Recording takes the driver's own lock, and blocks if the stream's queue is full. */
@@ -204,16 +142,6 @@ static void settle_last_on(struct mp_spans *spans, struct mp_span *span, struct 
     mp_span_settle(spans, span, other.lane ? other : fence);
 }
 
-static void gather_around(struct mp_spans *spans, struct mp_span *span, struct mp_lane *lane)
-{
-    while (mp_span_is_safe_for(mp_span_of(span->range.below), lane))
-        span = mp_span_of(span->range.below);
-    mp_span_loosen(spans, span);
-    while (mp_span_is_safe_for(mp_span_of(span->range.above), lane))
-        mp_span_absorb(spans, span);
-    mp_span_settle(spans, span, (struct mp_fence){lane, span->range.serial});
-}
-
 void mp_lane_gather(struct mp_pool *pool, struct mp_lane *lane)
 {
     struct mp_link left;
@@ -226,7 +154,7 @@ void mp_lane_gather(struct mp_pool *pool, struct mp_lane *lane)
             mp_span_loosen(&pool->spans, span);
             settle_last_on(&pool->spans, span, mp_span_fence(span));
         } else {
-            gather_around(&pool->spans, span, lane);
+            mp_span_gather(&pool->spans, span, lane);
         }
     }
 }

@@ -9,22 +9,10 @@
 
 #include "pool/pool.h"
 
-/*
- * Moves idle ranges to the shared heap, largest first, until the lane has `keep_bytes` idle.
- * Small ones between live blocks stay, so the cost does not grow with the number of blocks.
- */
-void mp_lane_drain(struct mp_pool *pool, struct mp_lane *lane, uint64_t keep_bytes);
-
-/* Drains an overfull lane, with enough to spare that it will not soon be overfull again. */
-void mp_lane_relieve(struct mp_pool *pool, struct mp_lane *lane);
-
-/* Drains every idle range, however small. */
-void mp_lane_drain_all(struct mp_pool *pool, struct mp_lane *lane);
-
 /* Settles the spans whose fence on this lane has passed. Returns whether there were any. */
 bool mp_lane_poll(struct mp_pool *pool, struct mp_lane *lane);
 
-/* Polls every lane, until the spans with several fences have gone as far as they can. */
+/* Polls every lane. */
 void mp_pool_poll(struct mp_pool *pool);
 
 /*

@@ -2,6 +2,7 @@
 
 #include "os/error.h"
 #include "pool/blocks.h"
+#include "pool/drain.h"
 #include "pool/fence.h"
 #include "pool/wait.h"
 

@@ -56,6 +56,7 @@ struct mp_lane *mp_lanes_add(struct mp_lanes *lanes, const struct mp_stream_key 
         return NULL;
     lane->key = *key;
     lane->is_orphan = false;
+    atomic_store(&lane->tolerance, MP_LEAST_TOLERANCE);
     lane->next_in_bucket = lanes->buckets[bucket_of(key)];
     lanes->buckets[bucket_of(key)] = lane;
     mp_list_append(&lanes->in_use, &lane->link);
@@ -97,6 +98,15 @@ void mp_lane_publish(struct mp_lane *lane)
     mp_unlock(&lane->lock);
     _Atomic(struct mp_lane *) *set = mp_quick_lanes[id % MP_QUICK_SETS];
     atomic_store(&set[1], atomic_exchange(&set[0], lane));
+}
+
+void mp_lane_adjust_tolerance(struct mp_lane *lane, int eighths)
+{
+    unsigned wanted =
+        atomic_load_explicit(&lane->tolerance, memory_order_relaxed) + (unsigned)eighths;
+    if (wanted >= MP_LEAST_TOLERANCE)
+        atomic_store_explicit(&lane->tolerance, (unsigned)mp_min(wanted, MP_MOST_TOLERANCE),
+                              memory_order_relaxed);
 }
 
 uint64_t mp_lane_close_fence(struct mp_lane *lane)

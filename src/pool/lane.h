@@ -24,12 +24,21 @@
 /* A young stream fences this many times before it may keep anything. Most short lives end first. */
 #define MP_YOUNG_FENCES 64U
 
+/*
+ * That is a tolerance of 8 eighths. While threads queue for the pool's lock it rises, up to four
+ * times the live bytes, and they need the lock less. It sinks again with each fence.
+ */
+#define MP_LEAST_TOLERANCE 8U
+#define MP_MOST_TOLERANCE 32U
+
 struct mp_lane {
     struct mp_lock lock;
     /* Someone waits for the open fence, so the stream's next call should record it. */
     atomic_bool fence_is_due;
     /* While this is not 0, every free fences. */
     unsigned eager_fences;
+    /* In eighths of its live bytes: how much it may have idle. */
+    atomic_uint tolerance;
     /* The stream's id if the quick path may use this lane, or else MP_NO_ID. */
     _Atomic uint64_t id;
     struct mp_heap heap;
@@ -91,10 +100,17 @@ static inline bool mp_lane_is_ordered(const struct mp_lane *lane)
     return lane->key.kind == MP_STREAM_IDENTIFIED || lane->key.kind == MP_STREAM_ANONYMOUS;
 }
 
+/* The lane is locked. */
+MP_INLINE uint64_t mp_lane_tolerated_bytes(const struct mp_lane *lane)
+{
+    return lane->heap.live_bytes / MP_LEAST_TOLERANCE *
+           atomic_load_explicit(&lane->tolerance, memory_order_relaxed);
+}
+
 /* Nobody can fence a stream once it has gone quiet, so this bounds what it can strand. */
 MP_INLINE bool mp_lane_is_overfull(const struct mp_lane *lane)
 {
-    return lane->heap.idle.large_bytes > mp_max(MP_IDLE_ALLOWANCE, lane->heap.live_bytes);
+    return lane->heap.idle.large_bytes > mp_max(MP_IDLE_ALLOWANCE, mp_lane_tolerated_bytes(lane));
 }
 
 MP_INLINE bool mp_lane_free_must_fence(const struct mp_lane *lane)
@@ -149,6 +165,9 @@ void mp_lanes_retire(struct mp_lanes *lanes, struct mp_lane *lane);
 
 /* Lets the quick path find an identified stream's lane. */
 void mp_lane_publish(struct mp_lane *lane);
+
+/* Changes the tolerance by `eighths`, within its bounds. */
+void mp_lane_adjust_tolerance(struct mp_lane *lane, int eighths);
 
 /* Starts the next fence, and returns the serial of the one that was open. */
 uint64_t mp_lane_close_fence(struct mp_lane *lane);

@@ -1,18 +1,20 @@
 #include "pool/policy.h"
 
 #include "heap/bins.h"
-#include <stdlib.h>
-static uint64_t T(const char *n, uint64_t d)
-{
-    const char *v = getenv(n);
-    return v ? strtoull(v, 0, 0) : d;
-}
 
-/* Growth is free of moves while the pool holds at most its peak, 3% of that and this. */
-#define FIXED_SLACK (32 * MP_MIB)
+/* A pool grows rather than moves pages while it holds at most its peak and these two. */
+#define SLACK_PERCENT 3
+#define SLACK_BYTES (32 * MP_MIB)
 
-/* A miss seen this often is a workload going round, which growth will settle and moves will not. */
-#define REPEATS_TO_SETTLE T("REP", 3)
+/*
+ * So many familiar misses in a row are a workload going round, which growth will settle and moves
+ * will not. The equal layers of one pass through a model give runs of about 20.
+ */
+#define REPEATS_TO_SETTLE 32
+#define SETTLING_SLACK_PERCENT 50
+
+/* Under a tight limit, a wasted page is a failure and not just a cost. */
+#define FEWEST_PAGES 256
 
 #define LARGEST_SPARE_LOAN (2 * MP_MIB)
 #define LARGEST_SHARED_SLAB (64 * MP_MIB)
@@ -31,39 +33,55 @@ uint64_t mp_policy_loan_size(uint64_t size, uint64_t live_bytes)
 uint64_t mp_policy_slab_size(uint64_t size, uint64_t held_bytes)
 {
     uint64_t least = mp_min(held_bytes / 8, LARGEST_SHARED_SLAB);
-    return mp_round_up(mp_max(size, least), MP_SMALLEST_PAGE);
+    return mp_round_up(mp_max(size, least), MP_SMALL_PAGE);
 }
 
-uint64_t mp_policy_page_size(const struct mp_policy *policy, const struct mp_miss *miss)
+/*
+ * To create or to move a page costs the same whatever its size, so large pages are faster. But
+ * each hole between live blocks wastes about a page, and the holes are as many as the blocks allow.
+ * So a page is no more than one and a half average blocks.
+ */
+uint64_t mp_policy_page_size(const struct mp_miss *miss)
 {
-    (void)miss;
-    uint64_t size = clamp(policy->peak_bytes / 4, MP_SMALLEST_PAGE, T("PAGE", 16) * MP_MIB);
+    if (miss->held_bytes + miss->size <= MP_LARGE_PAGE)
+        return MP_SMALL_PAGE;
+    uint64_t average = miss->peak_bytes / (miss->big_block_count + 1);
+    uint64_t size = clamp(average + average / 2, MP_LARGE_PAGE / 2, MP_LARGE_PAGE);
+    size = clamp(miss->capacity_bytes / FEWEST_PAGES, MP_SMALL_PAGE, size);
     return (uint64_t)1 << mp_highest_bit(size);
 }
 
-/* In a workload of fixed shape, the same size is asked for with the same bytes live each round. */
-static bool keeps_recurring(struct mp_policy *policy, const struct mp_miss *miss)
+static uint64_t room_within(const struct mp_miss *miss, uint64_t percent)
 {
-    uint64_t hash = (miss->size * 0x9E3779B97F4A7C15U + miss->live_bytes) * 0xD6E8FEB86659FD93U;
-    uint64_t slot = (hash >> 56) % MP_MISSES_REMEMBERED;
-    uint32_t signature = (uint32_t)(hash >> 24);
-    if (policy->misses[slot].signature != signature)
-        policy->misses[slot].count = 0;
-    policy->misses[slot].signature = signature;
-    return ++policy->misses[slot].count >= REPEATS_TO_SETTLE;
+    uint64_t budget = miss->peak_bytes + miss->peak_bytes / 100 * percent + SLACK_BYTES;
+    return mp_excess(budget, miss->held_bytes);
 }
 
-uint64_t mp_policy_growth(struct mp_policy *policy, const struct mp_miss *miss)
+uint64_t mp_policy_growth(const struct mp_policy *policy, const struct mp_miss *miss,
+                          uint64_t lacking_bytes)
 {
-    uint64_t peak = policy->peak_bytes;
-    uint64_t slack = mp_excess(peak + peak / 100 * 3 + FIXED_SLACK, miss->held_bytes);
-    uint64_t needed = mp_round_up(miss->lacking_bytes, MP_SMALLEST_PAGE);
-    if (needed <= slack)
-        return slack;
-    /* Only the small pages of the pool's youth could serve so small a request. */
-    if (miss->size <= mp_policy_page_size(policy, miss))
-        return needed;
-    if (keeps_recurring(policy, miss) && miss->held_bytes + needed <= peak + peak / 2 + FIXED_SLACK)
-        return needed;
-    return slack;
+    if (policy->repeats >= REPEATS_TO_SETTLE && miss->peak_bytes == policy->peak_bytes &&
+        lacking_bytes <= room_within(miss, SETTLING_SLACK_PERCENT))
+        return room_within(miss, SETTLING_SLACK_PERCENT);
+    return room_within(miss, SLACK_PERCENT);
+}
+
+/* In a workload of fixed shape, each round asks for the same size with the same bytes live. */
+static bool was_seen(struct mp_policy *policy, const struct mp_miss *miss)
+{
+    uint64_t hash = (miss->size * 0x9E3779B97F4A7C15U + miss->live_bytes) * 0xD6E8FEB86659FD93U;
+    uint32_t *slot = &policy->seen[(hash >> 48) % MP_MISSES_REMEMBERED];
+    uint32_t signature = (uint32_t)(hash >> 16);
+    bool seen = *slot == signature;
+    *slot = signature;
+    return seen;
+}
+
+void mp_policy_note(struct mp_policy *policy, const struct mp_miss *miss, bool moved_pages)
+{
+    if (miss->peak_bytes > policy->peak_bytes)
+        policy->repeats = 0;
+    policy->peak_bytes = miss->peak_bytes;
+    if (moved_pages && policy->repeats < REPEATS_TO_SETTLE)
+        policy->repeats = was_seen(policy, miss) ? policy->repeats + 1 : 0;
 }

@@ -4,37 +4,43 @@
 
 #include "os/size.h"
 
-#define MP_SMALLEST_PAGE (2 * MP_MIB)
-#define MP_LARGEST_PAGE (64 * MP_MIB)
+#define MP_SMALL_PAGE (2 * MP_MIB)
+#define MP_LARGE_PAGE (16 * MP_MIB)
 
-#define MP_MISSES_REMEMBERED 256U
+#define MP_MISSES_REMEMBERED 1024U
 
+/* All zero is a pool without a past. */
 struct mp_policy {
     /* The most that has been live at once since the last trim, as far as misses have seen. */
     uint64_t peak_bytes;
-    struct {
-        uint32_t signature;
-        uint32_t count;
-    } misses[MP_MISSES_REMEMBERED];
+    /* Of the misses that called for moves: how many in a row had been seen before, and hashes. */
+    unsigned repeats;
+    uint32_t seen[MP_MISSES_REMEMBERED];
 };
 
-/* A request that no idle span can serve. */
+/* A request that no idle span can serve, and the pool as it finds it. */
 struct mp_miss {
     uint64_t size;
-    /* What it lacks, given the span that it extends. */
-    uint64_t lacking_bytes;
-    /* Of the pool, without the request. */
-    uint64_t live_bytes;
+    /* The limit, or the size of the device. */
+    uint64_t capacity_bytes;
     uint64_t held_bytes;
+    uint64_t live_bytes;
+    uint64_t big_block_count;
+    /* With this request. */
+    uint64_t peak_bytes;
 };
 
 /* How much a lane with `live_bytes` borrows for a block of `size`. */
 uint64_t mp_policy_loan_size(uint64_t size, uint64_t live_bytes);
 
 uint64_t mp_policy_slab_size(uint64_t size, uint64_t held_bytes);
-uint64_t mp_policy_page_size(const struct mp_policy *policy, const struct mp_miss *miss);
+uint64_t mp_policy_page_size(const struct mp_miss *miss);
 
-/* How far to grow for a miss before idle pages are moved. Ask once for each miss. */
-uint64_t mp_policy_growth(struct mp_policy *policy, const struct mp_miss *miss);
+/* How far to grow for a miss that lacks so many bytes of pages, before idle ones are moved. */
+uint64_t mp_policy_growth(const struct mp_policy *policy, const struct mp_miss *miss,
+                          uint64_t lacking_bytes);
+
+/* Learns from a miss that was served. */
+void mp_policy_note(struct mp_policy *policy, const struct mp_miss *miss, bool moved_pages);
 
 #endif

@@ -2,9 +2,13 @@
 
 #include "os/os.h"
 #include "pool/addresses.h"
+#include "pool/drain.h"
 #include "pool/fence.h"
 
 #define FEWEST_LANES_SWEPT 64
+
+/* It takes this many fences to undo one wait for the lock. */
+#define TOLERANCE_FOR_QUEUEING 8
 
 /* Readers take no lock. Whoever gives a pool to a context takes this one first. */
 static _Atomic(struct mp_pool *) pools;
@@ -170,13 +174,17 @@ static CUresult use_lane(struct mp_call *call)
 /* The stream has been entered, and is left again on failure. */
 static CUresult enter_pool(struct mp_call *call, const struct mp_context *context)
 {
-    mp_lock(&call->pool->lock);
+    bool had_to_queue = !mp_lock_try(&call->pool->lock);
+    if (had_to_queue)
+        mp_lock_wait(&call->pool->lock);
     CUresult result = atomic_load(&call->pool->context) == context
                           ? use_lane(call)
                           : CUDA_ERROR_CONTEXT_IS_DESTROYED;
     if (result != CUDA_SUCCESS) {
         mp_unlock(&call->pool->lock);
         mp_stream_leave(&call->stream);
+    } else if (had_to_queue) {
+        mp_lane_adjust_tolerance(call->lane, TOLERANCE_FOR_QUEUEING);
     }
     return result;
 }

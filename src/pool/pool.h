@@ -40,6 +40,16 @@ struct mp_call {
     struct mp_lane *lane;
 };
 
+static inline bool mp_pool_uses_pages(const struct mp_pool *pool)
+{
+    return pool->pages.granule && !atomic_load(&pool->device->shareable);
+}
+
+static inline uint64_t mp_pool_smallest_page(const struct mp_pool *pool)
+{
+    return mp_round_up(MP_SMALL_PAGE, mp_max(pool->pages.granule, 1));
+}
+
 /* The newest pool. The rest follow by `older`. */
 struct mp_pool *mp_pools(void);
 

@@ -4,16 +4,6 @@
 
 #define MOST_SPARE 64
 
-static struct mp_span *below(const struct mp_span *span)
-{
-    return mp_span_of(span->range.below);
-}
-
-static struct mp_span *above(const struct mp_span *span)
-{
-    return mp_span_of(span->range.above);
-}
-
 static void keep_spare(struct mp_spans *spans, struct mp_span *span)
 {
     span->range.above = spans->spare ? &spans->spare->range : NULL;
@@ -35,7 +25,7 @@ bool mp_spans_prepare(struct mp_spans *spans, size_t count)
 struct mp_span *mp_spans_add(struct mp_spans *spans, uint64_t address, uint64_t size)
 {
     struct mp_span *span = spans->spare;
-    spans->spare = above(span);
+    spans->spare = mp_span_above(span);
     spans->spare_count--;
     *span = (struct mp_span){.range = {.address = address, .size = size, .state = MP_SPAN_LOOSE},
                              .node = {.address = address}};
@@ -75,7 +65,8 @@ static struct mp_bins *bins_for(struct mp_spans *spans, const struct mp_span *sp
 {
     switch (span->range.state) {
     case MP_SPAN_VACANT:
-        return &spans->vacant;
+    case MP_SPAN_ALIAS:
+        return &spans->gaps;
     case MP_SPAN_READY:
         return &spans->ready;
     case MP_SPAN_PENDING:
@@ -144,9 +135,10 @@ struct mp_span *mp_span_loosen_part(struct mp_spans *spans, struct mp_span *span
     return span;
 }
 
-void mp_span_absorb(struct mp_spans *spans, struct mp_span *lower)
+/* `lower`, which is loose, takes over the span above it, and the later of their serials. */
+static void absorb(struct mp_spans *spans, struct mp_span *lower)
 {
-    struct mp_span *upper = above(lower);
+    struct mp_span *upper = mp_span_above(lower);
     lower->range.size += upper->range.size;
     lower->range.serial = mp_max(lower->range.serial, upper->range.serial);
     lower->range.above = upper->range.above;
@@ -168,12 +160,12 @@ static struct mp_span *file(struct mp_spans *spans, struct mp_span *span, enum m
 {
     span->lane = fence.lane;
     span->range.serial = fence.serial;
-    if (can_merge(span, above(span), state))
-        mp_span_absorb(spans, span);
-    if (can_merge(span, below(span), state)) {
-        span = below(span);
+    if (can_merge(span, mp_span_above(span), state))
+        absorb(spans, span);
+    if (can_merge(span, mp_span_below(span), state)) {
+        span = mp_span_below(span);
         mp_span_loosen(spans, span);
-        mp_span_absorb(spans, span);
+        absorb(spans, span);
     }
     span->range.state = (uint8_t)state;
     struct mp_bins *bins = bins_for(spans, span);
@@ -216,16 +208,35 @@ struct mp_span *mp_span_settle(struct mp_spans *spans, struct mp_span *span, str
     return make_pending(spans, span, fence);
 }
 
+struct mp_span *mp_span_gather(struct mp_spans *spans, struct mp_span *span, struct mp_lane *lane)
+{
+    while (mp_span_is_safe_for(mp_span_below(span), lane))
+        span = mp_span_below(span);
+    mp_span_loosen(spans, span);
+    while (mp_span_is_safe_for(mp_span_above(span), lane))
+        absorb(spans, span);
+    return mp_span_settle(spans, span, (struct mp_fence){lane, span->range.serial});
+}
+
+void mp_span_make_alias(struct mp_spans *spans, struct mp_span *span, struct mp_page *page)
+{
+    span->range.state = MP_SPAN_ALIAS;
+    span->page = page;
+    mp_list_append(&page->aliases, &span->link);
+    mp_bins_insert(&spans->gaps, &span->range);
+}
+
 static struct mp_range *edge_if_lent(const struct mp_span *span, const struct mp_lane *lane)
 {
-    return span && span->range.state == MP_SPAN_LENT && span->lane == lane ? span->edge : NULL;
+    return mp_span_is_lent_to(span, lane) ? span->edge : NULL;
 }
 
 struct mp_range *mp_span_lend(struct mp_spans *spans, struct mp_span *span, uint64_t size,
                               struct mp_lane *lane)
 {
     span = mp_span_loosen_part(spans, span, span->range.address, size);
-    struct mp_runs neighbours = {edge_if_lent(below(span), lane), edge_if_lent(above(span), lane)};
+    struct mp_runs neighbours = {edge_if_lent(mp_span_below(span), lane),
+                                 edge_if_lent(mp_span_above(span), lane)};
     struct mp_range *edge = NULL;
     struct mp_range *idle = mp_heap_add(&lane->heap, &span->range, neighbours, &edge);
     file(spans, span, MP_SPAN_LENT, (struct mp_fence){lane, 0})->edge = edge;
@@ -241,9 +252,9 @@ struct mp_span *mp_spans_reclaim(struct mp_spans *spans, struct mp_lane *lane,
     struct mp_runs rest = mp_heap_cut(&lane->heap, span->edge, range);
     span = mp_span_loosen_part(spans, span, taken.address, taken.size);
     if (rest.below)
-        below(span)->edge = rest.below;
+        mp_span_below(span)->edge = rest.below;
     if (rest.above)
-        above(span)->edge = rest.above;
+        mp_span_above(span)->edge = rest.above;
     span->range.serial = taken.serial;
     span->claims = taken.state == MP_RANGE_LIVE ? taken.claims : NULL;
     lane->lent_bytes -= taken.size;

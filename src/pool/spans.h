@@ -6,7 +6,7 @@
 #ifndef MILLPOND_POOL_SPANS_H
 #define MILLPOND_POOL_SPANS_H
 
-#include "heap/tree.h"
+#include "pages/pages.h"
 #include "pool/claims.h"
 
 enum mp_span_state {
@@ -32,8 +32,12 @@ struct mp_span {
     /* Pending: in its lane's closed or open spans. Alias: in its page's aliases. */
     struct mp_link link;
     struct mp_claims *claims;
-    /* Lent: the run's edge. */
-    struct mp_range *edge;
+    union {
+        /* Lent: the run's edge. */
+        struct mp_range *edge;
+        /* Alias: the page that is mapped here. */
+        struct mp_page *page;
+    };
     bool in_slab;
 };
 
@@ -43,13 +47,24 @@ struct mp_spans {
     struct mp_span *spare;
     size_t spare_count;
     struct mp_bins ready;
-    struct mp_bins vacant;
+    /* Vacant spans and aliases. */
+    struct mp_bins gaps;
 };
 
 /* Accepts NULL. */
 static inline struct mp_span *mp_span_of(struct mp_range *range)
 {
     return (struct mp_span *)range;
+}
+
+static inline struct mp_span *mp_span_below(const struct mp_span *span)
+{
+    return mp_span_of(span->range.below);
+}
+
+static inline struct mp_span *mp_span_above(const struct mp_span *span)
+{
+    return mp_span_of(span->range.above);
 }
 
 static inline struct mp_span *mp_span_of_link(struct mp_link *link)
@@ -60,6 +75,12 @@ static inline struct mp_span *mp_span_of_link(struct mp_link *link)
 static inline struct mp_fence mp_span_fence(const struct mp_span *span)
 {
     return (struct mp_fence){span->lane, span->range.serial};
+}
+
+/* Accepts NULL. */
+static inline bool mp_span_is_lent_to(const struct mp_span *span, const struct mp_lane *lane)
+{
+    return span && span->range.state == MP_SPAN_LENT && span->lane == lane;
 }
 
 /* Whether the lane's stream may use the span now. Accepts NULL. */
@@ -93,8 +114,11 @@ void mp_span_loosen(struct mp_spans *spans, struct mp_span *span);
 struct mp_span *mp_span_loosen_part(struct mp_spans *spans, struct mp_span *span, uint64_t address,
                                     uint64_t size);
 
-/* `lower`, which is loose, takes over the span above it, and the later of their serials. */
-void mp_span_absorb(struct mp_spans *spans, struct mp_span *lower);
+/* Merges a span with every neighbour that is safe for the lane, as it is itself. */
+struct mp_span *mp_span_gather(struct mp_spans *spans, struct mp_span *span, struct mp_lane *lane);
+
+/* Makes a loose span, where `page` has been, an alias of it. The span keeps its fence. */
+void mp_span_make_alias(struct mp_spans *spans, struct mp_span *span, struct mp_page *page);
 
 /* These give a loose span a state, and return the span that it became part of. */
 struct mp_span *mp_span_vacate(struct mp_spans *spans, struct mp_span *span);

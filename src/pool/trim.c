@@ -1,6 +1,7 @@
 #include "pool/trim.h"
 
 #include "pool/addresses.h"
+#include "pool/drain.h"
 #include "pool/fence.h"
 #include "pool/supply.h"
 #include "pool/wait.h"
@@ -57,6 +58,13 @@ CUresult mp_pool_release(struct mp_pool *pool, uint64_t keep_bytes)
     return result;
 }
 
+void mp_pool_undo_growth(struct mp_pool *pool, uint64_t held_before)
+{
+    uint64_t grown = mp_excess(pool->held_bytes, held_before);
+    if (grown > 0 && mp_pool_uses_pages(pool))
+        mp_pool_release(pool, mp_excess(atomic_load(&pool->device->held_bytes), grown));
+}
+
 /* After a trim, the past is no guide to what the pool should hold. */
 static void forget_peaks(struct mp_pool *pool)
 {
@@ -71,8 +79,7 @@ static void forget_peaks(struct mp_pool *pool)
 
 static CUresult trim_pool(struct mp_pool *pool, uint64_t keep_bytes)
 {
-    MP_LIST_EACH (link, &pool->lanes.in_use)
-        mp_lane_drain_all(pool, mp_lane_of(link));
+    mp_pool_drain_all(pool);
     mp_pool_poll(pool);
     CUresult result = mp_pool_release(pool, keep_bytes);
     if (result == CUDA_SUCCESS && holds_more_than(pool->device, keep_bytes) &&

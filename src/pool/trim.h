@@ -10,6 +10,9 @@
  */
 CUresult mp_pool_release(struct mp_pool *pool, uint64_t keep_bytes);
 
+/* After a failure, returns the pages that were taken in vain, on the same terms. */
+void mp_pool_undo_growth(struct mp_pool *pool, uint64_t held_before);
+
 /*
  * Trims the pools on a device, but for `spared`, until it holds `keep_bytes`, and waits for
  * pending memory if need be. No pool may be locked.

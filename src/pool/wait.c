@@ -1,5 +1,6 @@
 #include "pool/wait.h"
 
+#include "pool/drain.h"
 #include "pool/fence.h"
 
 #include <stdlib.h>
@@ -12,12 +13,12 @@
 #define LEAST_PENDING_BOUND (128 * MP_MIB)
 
 /* A fence to wait for: through its event, or with none through the whole context. */
-struct wait {
+struct errand {
     struct mp_fence fence;
     struct mp_event *event;
 };
 
-static size_t plan_waits(struct mp_pool *pool, bool whole_context, struct wait *waits)
+static size_t plan_waits(struct mp_pool *pool, bool whole_context, struct errand *waits)
 {
     size_t count = 0;
     MP_LIST_EACH (link, &pool->lanes.in_use) {
@@ -26,14 +27,14 @@ static size_t plan_waits(struct mp_pool *pool, bool whole_context, struct wait *
         if (lane->capture)
             continue;
         if (whole_context && lane->key.context == atomic_load(&pool->context))
-            waits[count++] = (struct wait){{lane, mp_lane_close_fence(lane)}, NULL};
+            waits[count++] = (struct errand){{lane, mp_lane_close_fence(lane)}, NULL};
         else if (mark && mp_context_is_alive(lane->key.context))
-            waits[count++] = (struct wait){{lane, mark->serial}, mp_event_share(mark->event)};
+            waits[count++] = (struct errand){{lane, mark->serial}, mp_event_share(mark->event)};
     }
     return count;
 }
 
-static CUresult carry_out(const struct wait *waits, size_t count, bool whole_context)
+static CUresult carry_out(const struct errand *waits, size_t count, bool whole_context)
 {
     CUresult result = whole_context ? mp_cuda.context_synchronize() : CUDA_SUCCESS;
     for (size_t i = 0; i < count; i++) {
@@ -46,7 +47,7 @@ static CUresult carry_out(const struct wait *waits, size_t count, bool whole_con
 
 static CUresult wait_for_fences(struct mp_pool *pool)
 {
-    struct wait *waits = malloc(pool->lanes.count * sizeof *waits);
+    struct errand *waits = malloc(pool->lanes.count * sizeof *waits);
     if (!waits)
         return CUDA_ERROR_OUT_OF_MEMORY;
     bool whole_context = !mp_capture_in_progress(atomic_load(&pool->context));
@@ -67,17 +68,11 @@ static CUresult wait_for_fences(struct mp_pool *pool)
     return result;
 }
 
-static void drain_lanes(struct mp_pool *pool)
-{
-    MP_LIST_EACH (link, &pool->lanes.in_use)
-        mp_lane_drain_all(pool, mp_lane_of(link));
-}
-
 CUresult mp_pool_wait(struct mp_pool *pool)
 {
-    drain_lanes(pool);
+    mp_pool_drain_all(pool);
     CUresult result = wait_for_fences(pool);
-    drain_lanes(pool);
+    mp_pool_drain_all(pool);
     mp_pool_poll(pool);
     return result;
 }
@@ -109,7 +104,7 @@ static bool wait_for_a_batch(struct mp_call *call)
     if (!oldest)
         return wait_for_fences(pool) == CUDA_SUCCESS;
 
-    struct wait wait = {{pool->any, oldest->serial}, mp_event_share(oldest->event)};
+    struct errand wait = {{pool->any, oldest->serial}, mp_event_share(oldest->event)};
     mp_unlock(&pool->lock);
     CUresult result = carry_out(&wait, 1, false);
     mp_lock(&pool->lock);
