@@ -54,7 +54,6 @@ struct mp_range *mp_bins_next_down(const struct mp_bins *bins, const struct mp_r
 const char *mp_bins_check(const struct mp_bins *bins)
 {
     uint64_t bytes = 0;
-    uint64_t large_bytes = 0;
     for (unsigned bin = 0; bin < MP_BIN_ROWS * MP_BIN_COLUMNS; bin++) {
         uint32_t columns = bins->columns[bin / MP_BIN_COLUMNS];
         if ((bins->first[bin] != NULL) != (columns >> bin % MP_BIN_COLUMNS & 1) ||
@@ -67,11 +66,10 @@ const char *mp_bins_check(const struct mp_bins *bins)
             if (range->bin != bin || mp_bin_of(range->size) != bin)
                 return "a range is in the wrong bin";
             bytes += range->size;
-            large_bytes += mp_large_part(range->size);
             previous = range;
         }
     }
-    if (bytes != bins->bytes || large_bytes != bins->large_bytes)
-        return "the bins' byte counts are wrong";
+    if (bytes != bins->bytes)
+        return "the bins' byte count is wrong";
     return NULL;
 }

@@ -21,7 +21,11 @@
 #define MP_BIN_COLUMNS 32U
 #define MP_BIN_COLUMN_BITS 5U
 
-/* One cache line. */
+struct mp_interval {
+    uint64_t start;
+    uint64_t end;
+};
+
 struct mp_range {
     uint64_t address;
     uint64_t size;
@@ -41,6 +45,8 @@ struct mp_range {
     };
     /* The number of the fence that covers the work of this memory's earlier owners; 0 for none. */
     uint64_t serial;
+    /* In an idle range under the open fence: the fence before that covers all but this part. */
+    struct mp_interval unfenced;
     uint16_t bin;
     uint16_t padding;
     uint8_t state;
@@ -48,8 +54,6 @@ struct mp_range {
 
 struct mp_bins {
     uint64_t bytes;
-    /* The part of `bytes` in large ranges. */
-    uint64_t large_bytes;
     uint64_t rows;
     uint32_t columns[MP_BIN_ROWS];
     struct mp_range *first[MP_BIN_ROWS * MP_BIN_COLUMNS];
@@ -67,11 +71,6 @@ static inline unsigned mp_bin_of(uint64_t size)
     return shift * MP_BIN_COLUMNS + (unsigned)(units >> shift);
 }
 
-static inline uint64_t mp_large_part(uint64_t size)
-{
-    return size >= MP_LARGE_RANGE ? size : 0;
-}
-
 MP_INLINE void mp_bins_insert(struct mp_bins *bins, struct mp_range *range)
 {
     unsigned bin = mp_bin_of(range->size);
@@ -85,7 +84,6 @@ MP_INLINE void mp_bins_insert(struct mp_bins *bins, struct mp_range *range)
     bins->columns[bin / MP_BIN_COLUMNS] |= 1U << bin % MP_BIN_COLUMNS;
     bins->rows |= (uint64_t)1 << bin / MP_BIN_COLUMNS;
     bins->bytes += range->size;
-    bins->large_bytes += mp_large_part(range->size);
 }
 
 MP_INLINE void mp_bins_remove(struct mp_bins *bins, struct mp_range *range)
@@ -99,7 +97,6 @@ MP_INLINE void mp_bins_remove(struct mp_bins *bins, struct mp_range *range)
     bins->columns[row] &= ~((uint32_t)!bins->first[bin] << bin % MP_BIN_COLUMNS);
     bins->rows &= ~((uint64_t)!bins->columns[row] << row);
     bins->bytes -= range->size;
-    bins->large_bytes -= mp_large_part(range->size);
 }
 
 /* The first range of the lowest bin in use from `bin` up, or NULL. */

@@ -1,6 +1,7 @@
 #include "heap/heap.h"
 
 #include "os/os.h"
+#include "os/size.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -96,9 +97,30 @@ static void link_ranges(struct mp_range *below, struct mp_range *above)
     above->below = below;
 }
 
+#define NOTHING ((struct mp_interval){UINT64_MAX, 0})
+
+MP_INLINE struct mp_interval unfenced_part(const struct mp_heap *heap, const struct mp_range *idle)
+{
+    return idle->serial == heap->serial ? idle->unfenced : NOTHING;
+}
+
+MP_INLINE uint64_t length_of(struct mp_interval interval)
+{
+    return mp_excess(interval.end, interval.start);
+}
+
+/* `range` is, or was, part of an idle range with this unfenced part. */
+MP_INLINE void inherit(struct mp_range *range, struct mp_interval unfenced)
+{
+    range->unfenced.start = mp_max(unfenced.start, range->address);
+    range->unfenced.end = mp_min(unfenced.end, mp_range_end(range));
+    range->serial -= unfenced.end != 0 && range->unfenced.start >= range->unfenced.end;
+}
+
 /* Makes a new record of the first `size` bytes of `range`, which is in no bin. */
 MP_INLINE struct mp_range *split_off(struct mp_heap *heap, struct mp_range *range, uint64_t size)
 {
+    struct mp_interval unfenced = unfenced_part(heap, range);
     struct mp_range *first = take_record(heap);
     first->address = range->address;
     first->size = size;
@@ -107,6 +129,8 @@ MP_INLINE struct mp_range *split_off(struct mp_heap *heap, struct mp_range *rang
     link_ranges(first, range);
     range->address += size;
     range->size -= size;
+    inherit(first, unfenced);
+    inherit(range, unfenced);
     return first;
 }
 
@@ -119,6 +143,7 @@ MP_INLINE struct mp_range *carve(struct mp_heap *heap, struct mp_range *idle, ui
         block = split_off(heap, idle, size);
         mp_bins_insert(&heap->idle, idle);
     }
+    heap->unfenced_bytes -= length_of(unfenced_part(heap, block));
     block->state = MP_RANGE_LIVE;
     block->padding = (uint16_t)(size - bytes);
     block->claims = NULL;
@@ -128,7 +153,7 @@ MP_INLINE struct mp_range *carve(struct mp_heap *heap, struct mp_range *idle, ui
     heap->big_block_count += size >= MP_BIG_BLOCK;
     heap->padding_bytes += size - bytes;
     heap->live_bytes += size;
-    heap->peak_bytes = heap->live_bytes > heap->peak_bytes ? heap->live_bytes : heap->peak_bytes;
+    heap->peak_bytes = mp_max(heap->peak_bytes, heap->live_bytes);
     return block;
 }
 
@@ -158,15 +183,21 @@ MP_INLINE void strike_block(struct mp_heap *heap, struct mp_range **link)
 /* `range` takes over the addresses of an idle neighbour, and the later of their serials. */
 MP_INLINE void absorb(struct mp_heap *heap, struct mp_range *range, struct mp_range *neighbour)
 {
-    mp_bins_remove(&heap->idle, neighbour);
+    struct mp_interval unfenced = unfenced_part(heap, neighbour);
+    heap->unfenced_bytes -= length_of(unfenced);
+    range->unfenced.start = mp_min(range->unfenced.start, unfenced.start);
+    range->unfenced.end = mp_max(range->unfenced.end, unfenced.end);
+    range->serial = mp_max(range->serial, neighbour->serial);
     range->size += neighbour->size;
-    range->serial = neighbour->serial > range->serial ? neighbour->serial : range->serial;
+    mp_bins_remove(&heap->idle, neighbour);
     link_ranges(neighbour->below, neighbour->above);
     spare_record(heap, neighbour);
 }
 
 MP_INLINE void make_idle(struct mp_heap *heap, struct mp_range *range)
 {
+    struct mp_interval whole = {range->address, mp_range_end(range)};
+    range->unfenced = range->serial == heap->serial ? whole : NOTHING;
     if (range->below->state == MP_RANGE_IDLE) {
         range->address = range->below->address;
         absorb(heap, range, range->below);
@@ -174,6 +205,7 @@ MP_INLINE void make_idle(struct mp_heap *heap, struct mp_range *range)
     if (range->above->state == MP_RANGE_IDLE)
         absorb(heap, range, range->above);
     range->state = MP_RANGE_IDLE;
+    heap->unfenced_bytes += length_of(range->unfenced);
     mp_bins_insert(&heap->idle, range);
 }
 
@@ -222,12 +254,30 @@ struct mp_range *mp_heap_add(struct mp_heap *heap, const struct mp_range *addres
     return range;
 }
 
+struct mp_range *mp_heap_part_fenced(struct mp_heap *heap, struct mp_range *range)
+{
+    if (range->serial != heap->serial)
+        return NULL;
+    bool has_head = range->unfenced.start - range->address >= MP_LARGE_RANGE;
+    if (!has_head && mp_range_end(range) - range->unfenced.end < MP_LARGE_RANGE)
+        return NULL;
+    uint64_t boundary = has_head ? range->unfenced.start : range->unfenced.end;
+    mp_bins_remove(&heap->idle, range);
+    struct mp_range *first = split_off(heap, range, boundary - range->address);
+    first->state = MP_RANGE_IDLE;
+    mp_bins_insert(&heap->idle, first);
+    mp_bins_insert(&heap->idle, range);
+    return has_head ? first : range;
+}
+
 struct mp_runs mp_heap_cut(struct mp_heap *heap, struct mp_range *edge, struct mp_range *range)
 {
-    if (range->state == MP_RANGE_IDLE)
+    if (range->state == MP_RANGE_IDLE) {
+        heap->unfenced_bytes -= length_of(unfenced_part(heap, range));
         mp_bins_remove(&heap->idle, range);
-    else
+    } else {
         strike_block(heap, link_to(heap, range->address));
+    }
 
     struct mp_range *below = range->below;
     struct mp_range *above = range->above;

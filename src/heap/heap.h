@@ -20,8 +20,9 @@ enum mp_range_state {
 };
 
 struct mp_heap {
-    /* Given to the ranges that are freed from now on. */
+    /* The open fence, which is given to the ranges that are freed, and the idle bytes under it. */
     uint64_t serial;
+    uint64_t unfenced_bytes;
     uint64_t block_count;
     uint64_t big_block_count;
     /* The sizes of live blocks, the most that this has been, and their padding. */
@@ -55,8 +56,8 @@ static inline uint64_t mp_heap_size_for(uint64_t bytes)
 bool mp_heap_prepare(struct mp_heap *heap);
 
 /*
- * Returns NULL if nothing fits, or if mp_heap_prepare is due. The block keeps the serial of the
- * range that it was carved from.
+ * Returns NULL if nothing fits, or if mp_heap_prepare is due. The block has the serial that
+ * covers its memory.
  */
 struct mp_range *mp_heap_allocate(struct mp_heap *heap, uint64_t bytes);
 
@@ -75,6 +76,19 @@ struct mp_range *mp_heap_find(struct mp_heap *heap, uint64_t address);
  */
 struct mp_range *mp_heap_add(struct mp_heap *heap, const struct mp_range *addresses,
                              struct mp_runs neighbours, struct mp_range **edge);
+
+/*
+ * In a prepared heap, makes an idle range of its own of a large end of `range` that a closed fence
+ * covers, or returns NULL. The caller must cut it out.
+ */
+struct mp_range *mp_heap_part_fenced(struct mp_heap *heap, struct mp_range *range);
+
+/* Everything that has been freed is now under a closed fence, and `serial` is the open one. */
+static inline void mp_heap_open_fence(struct mp_heap *heap, uint64_t serial)
+{
+    heap->serial = serial;
+    heap->unfenced_bytes = 0;
+}
 
 /* Takes a range, idle or live, out of its run and out of the heap. Its record is gone. */
 struct mp_runs mp_heap_cut(struct mp_heap *heap, struct mp_range *edge, struct mp_range *range);

@@ -15,6 +15,7 @@
 #include "os/error.h"
 #include "pool/drain.h"
 #include "pool/fence.h"
+#include "pool/loan.h"
 #include "pool/stats.h"
 #include "pool/supply.h"
 #include "pool/trim.h"
@@ -68,32 +69,23 @@ static CUresult take_from_lane(struct request *request)
     return prepared ? NOT_HERE : lacks_host_memory(request);
 }
 
+/* `span` starts a stretch that is safe for the lane and large enough. */
 static CUresult take_from_span(struct request *request, struct mp_span *span)
 {
-    struct mp_spans *spans = &request->call.pool->spans;
     struct mp_lane *lane = request->call.lane;
     mp_lock(&lane->lock);
-    bool prepared = mp_spans_prepare(spans, 1) && mp_heap_prepare(&lane->heap);
-    if (prepared) {
-        uint64_t loan = mp_policy_loan_size(request->size, lane->heap.live_bytes);
-        struct mp_range *idle = mp_span_lend(spans, span, mp_min(loan, span->range.size), lane);
+    struct mp_range *idle = mp_lane_borrow(request->call.pool, lane, span, request->size);
+    if (idle)
         hand_out(request, mp_heap_carve(&lane->heap, idle, request->bytes));
-    }
     mp_unlock(&lane->lock);
     mp_lane_refill(request->call.pool, lane);
-    return prepared ? CUDA_SUCCESS : lacks_host_memory(request);
+    return idle ? CUDA_SUCCESS : lacks_host_memory(request);
 }
 
 static CUresult take_shared(struct request *request)
 {
-    const struct mp_lane *lane = request->call.lane;
-    struct mp_range *best = mp_bins_best_fit(&request->call.pool->spans.ready, request->size);
-    if (mp_lane_is_ordered(lane)) {
-        struct mp_range *own = mp_bins_best_fit(&lane->own_pending, request->size);
-        if (own && (!best || own->size <= best->size))
-            best = own;
-    }
-    return best ? take_from_span(request, mp_span_of(best)) : NOT_HERE;
+    struct mp_span *span = mp_lane_best_loan(request->call.pool, request->call.lane, request->size);
+    return span ? take_from_span(request, span) : NOT_HERE;
 }
 
 /* A query costs as much as ten allocations, so this stops at the first lane that helps. */

@@ -21,6 +21,7 @@ struct tally {
     uint64_t live_bytes;
     uint64_t padding_bytes;
     uint64_t idle_bytes;
+    uint64_t unfenced_bytes;
     uint64_t block_count;
 };
 
@@ -32,6 +33,13 @@ static const char *check_range(struct mp_lane *lane, struct mp_range *range, str
     if (range->state == MP_RANGE_IDLE) {
         REQUIRE(range->above->state != MP_RANGE_IDLE, "two idle ranges are not merged");
         tally->idle_bytes += range->size;
+        if (range->serial < lane->heap.serial)
+            return NULL;
+        struct mp_interval part = range->unfenced;
+        REQUIRE(range->address <= part.start && part.start < part.end &&
+                    part.end <= mp_range_end(range),
+                "a range's unfenced part is misshapen");
+        tally->unfenced_bytes += part.end - part.start;
         return NULL;
     }
     REQUIRE(range->state == MP_RANGE_LIVE, "a run has two edges");
@@ -131,10 +139,12 @@ static const char *check_lanes(struct mp_pool *pool, struct tally *tally)
         tally->live_bytes -= heap->live_bytes;
         tally->padding_bytes -= heap->padding_bytes;
         tally->idle_bytes -= heap->idle.bytes;
+        tally->unfenced_bytes -= heap->unfenced_bytes;
         tally->block_count -= heap->block_count;
         pending_bytes += lane->pending_bytes;
     }
-    REQUIRE(!(tally->live_bytes | tally->padding_bytes | tally->idle_bytes | tally->block_count),
+    REQUIRE(!(tally->live_bytes | tally->padding_bytes | tally->idle_bytes | tally->unfenced_bytes |
+              tally->block_count),
             "the lanes' counts differ from their runs");
     REQUIRE(pending_bytes == pool->spans.pending_bytes, "the lanes' pending bytes do not add up");
     return NULL;

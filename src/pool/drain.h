@@ -1,4 +1,4 @@
-/* Moves idle memory between a lane's heap and the shared heap. The pool is locked. */
+/* Moves idle memory from a lane's heap to the shared heap. The pool is locked. */
 #ifndef MILLPOND_POOL_DRAIN_H
 #define MILLPOND_POOL_DRAIN_H
 
@@ -6,24 +6,19 @@
 
 /*
  * Moves the lane's idle ranges to the shared heap, where they are pending on their fences. Small
- * ones between live blocks stay, so the cost does not grow with the number of blocks.
+ * ones between live blocks stay, so the cost does not grow with the
+ * number of blocks.
  */
 void mp_lane_drain(struct mp_pool *pool, struct mp_lane *lane);
 
-/* The same for only the ranges that a closed fence covers, which other streams can soon use. */
+/* The same for only what a closed fence covers, which other streams can soon use. */
 void mp_lane_drain_fenced(struct mp_pool *pool, struct mp_lane *lane);
 
-/* The same for an overfull lane, largest first, until it will not soon be overfull again. */
+/* The same, largest first, if the lane has more idle than its allowance, down to half of that. */
 void mp_lane_relieve(struct mp_pool *pool, struct mp_lane *lane);
 
 /* The same for every idle range, however small, of one lane or of all. */
 void mp_lane_drain_all(struct mp_pool *pool, struct mp_lane *lane);
 void mp_pool_drain_all(struct mp_pool *pool);
-
-/*
- * The reverse: lends the lane the smaller spans that border on its own, as far as relieving it
- * would leave them. A lane looks in its own heap first, so it fills only the holes that it has.
- */
-void mp_lane_refill(struct mp_pool *pool, struct mp_lane *lane);
 
 #endif

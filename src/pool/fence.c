@@ -54,7 +54,8 @@ static bool may_mature(struct mp_pool *pool)
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
         mp_lock(&lane->lock);
-        uint64_t bytes = mp_excess(lane->heap.idle.bytes + lane->open_bytes, lane->heap.live_bytes);
+        uint64_t bytes =
+            mp_excess(lane->heap.unfenced_bytes + lane->open_bytes, lane->heap.live_bytes);
         unfenced += lane->eager_fences ? 0 : mp_max(bytes, LEAST_UNFENCED);
         mp_unlock(&lane->lock);
     }
@@ -93,9 +94,10 @@ void mp_call_fence(struct mp_call *call)
     struct mp_lane *lane = call->lane;
     if (lane->eager_fences && mp_lane_is_ordered(lane))
         grow_older(pool, lane);
-    mp_lane_relieve(pool, lane);
-    mp_lane_adjust_tolerance(lane, -1);
     uint64_t serial = mp_lane_close_fence(lane);
+    if (mp_policy_has_company(&pool->policy))
+        mp_lane_relieve(pool, lane);
+    mp_lane_adjust_tolerance(lane, -1);
 
     /* Recording takes the driver's own lock, and blocks if the stream's queue is full. */
     mp_unlock(&pool->lock);

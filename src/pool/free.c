@@ -86,9 +86,6 @@ static millpond_status free_in_call(struct mp_call *call, void *ptr)
     if (!released)
         return mp_fail_host_memory();
 
-    /* The block's own stream may never call again. */
-    if (block.lane != call->lane || block.lane == call->pool->any)
-        mp_lane_relieve(call->pool, block.lane);
     if (call->lane == call->pool->any)
         mp_call_pace_batches(call, size);
     return MILLPOND_OK;

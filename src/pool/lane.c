@@ -113,7 +113,7 @@ uint64_t mp_lane_close_fence(struct mp_lane *lane)
 {
     mp_lock(&lane->lock);
     uint64_t closed = lane->timeline.open++;
-    lane->heap.serial = lane->timeline.open;
+    mp_heap_open_fence(&lane->heap, lane->timeline.open);
     mp_unlock(&lane->lock);
     atomic_store_explicit(&lane->fence_is_due, false, memory_order_relaxed);
     mp_list_splice(&lane->closed_spans, &lane->open_spans);

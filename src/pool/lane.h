@@ -18,8 +18,8 @@
 
 #define MP_NO_ID UINT64_MAX
 
-/* A stream may keep this much idle to itself, or as much as it has live if that is more. */
-#define MP_IDLE_ALLOWANCE (16 * MP_MIB)
+/* A stream may have this much idle and unfenced, or as much as it has live if that is more. */
+#define MP_LEAST_ALLOWANCE (16 * MP_MIB)
 
 /* A young stream fences this many times before it may keep anything. Most short lives end first. */
 #define MP_YOUNG_FENCES 64U
@@ -37,7 +37,7 @@ struct mp_lane {
     atomic_bool fence_is_due;
     /* While this is not 0, every free fences. */
     unsigned eager_fences;
-    /* In eighths of its live bytes: how much it may have idle. */
+    /* In eighths of its live bytes: its allowance. */
     atomic_uint tolerance;
     /* The stream's id if the quick path may use this lane, or else MP_NO_ID. */
     _Atomic uint64_t id;
@@ -101,22 +101,17 @@ static inline bool mp_lane_is_ordered(const struct mp_lane *lane)
 }
 
 /* The lane is locked. */
-MP_INLINE uint64_t mp_lane_tolerated_bytes(const struct mp_lane *lane)
+MP_INLINE uint64_t mp_lane_allowance(const struct mp_lane *lane)
 {
-    return lane->heap.live_bytes / MP_LEAST_TOLERANCE *
-           atomic_load_explicit(&lane->tolerance, memory_order_relaxed);
+    uint64_t tolerance = atomic_load_explicit(&lane->tolerance, memory_order_relaxed);
+    return mp_max(MP_LEAST_ALLOWANCE, lane->heap.live_bytes / MP_LEAST_TOLERANCE * tolerance);
 }
 
 /* Nobody can fence a stream once it has gone quiet, so this bounds what it can strand. */
-MP_INLINE bool mp_lane_is_overfull(const struct mp_lane *lane)
-{
-    return lane->heap.idle.large_bytes > mp_max(MP_IDLE_ALLOWANCE, mp_lane_tolerated_bytes(lane));
-}
-
 MP_INLINE bool mp_lane_free_must_fence(const struct mp_lane *lane)
 {
     return lane->eager_fences || atomic_load_explicit(&lane->fence_is_due, memory_order_relaxed) ||
-           mp_lane_is_overfull(lane);
+           lane->heap.unfenced_bytes > mp_lane_allowance(lane);
 }
 
 /* A cache from stream id to lane, read without a lock. Ids count up, so they spread evenly. */

@@ -8,20 +8,40 @@
 
 /*
  * So many familiar misses in a row are a workload going round, which growth will settle and moves
- * will not. The equal layers of one pass through a model give runs of about 20.
+ * will not. The equal layers of one pass through a model give runs of about 10.
  */
-#define REPEATS_TO_SETTLE 32
+#define REPEATS_TO_SETTLE 16
 #define SETTLING_SLACK_PERCENT 50
 
 /* Under a tight limit, a wasted page is a failure and not just a cost. */
 #define FEWEST_PAGES 256
 
+#define LOANS_TO_BE_ALONE 256
 #define LARGEST_SPARE_LOAN (2 * MP_MIB)
 #define LARGEST_SHARED_SLAB (64 * MP_MIB)
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 {
     return mp_max(least, mp_min(value, most));
+}
+
+void mp_policy_note_loan(struct mp_policy *policy, const void *borrower)
+{
+    if (policy->borrower && policy->borrower != borrower)
+        policy->company = LOANS_TO_BE_ALONE;
+    else if (policy->company > 0)
+        policy->company--;
+    policy->borrower = borrower;
+}
+
+static uint64_t with_slack(uint64_t peak_bytes, uint64_t percent)
+{
+    return peak_bytes + peak_bytes / 100 * percent + SLACK_BYTES;
+}
+
+uint64_t mp_policy_working_bytes(const struct mp_policy *policy)
+{
+    return with_slack(policy->peak_bytes, SETTLING_SLACK_PERCENT);
 }
 
 uint64_t mp_policy_loan_size(uint64_t size, uint64_t live_bytes)
@@ -53,15 +73,18 @@ uint64_t mp_policy_page_size(const struct mp_miss *miss)
 
 static uint64_t room_within(const struct mp_miss *miss, uint64_t percent)
 {
-    uint64_t budget = miss->peak_bytes + miss->peak_bytes / 100 * percent + SLACK_BYTES;
-    return mp_excess(budget, miss->held_bytes);
+    return mp_excess(with_slack(miss->peak_bytes, percent), miss->held_bytes);
+}
+
+static bool is_settling(const struct mp_policy *policy, const struct mp_miss *miss)
+{
+    return policy->repeats >= REPEATS_TO_SETTLE && miss->peak_bytes == policy->peak_bytes;
 }
 
 uint64_t mp_policy_growth(const struct mp_policy *policy, const struct mp_miss *miss,
                           uint64_t lacking_bytes)
 {
-    if (policy->repeats >= REPEATS_TO_SETTLE && miss->peak_bytes == policy->peak_bytes &&
-        lacking_bytes <= room_within(miss, SETTLING_SLACK_PERCENT))
+    if (is_settling(policy, miss) && lacking_bytes <= room_within(miss, SETTLING_SLACK_PERCENT))
         return room_within(miss, SETTLING_SLACK_PERCENT);
     return room_within(miss, SLACK_PERCENT);
 }

@@ -13,6 +13,9 @@
 struct mp_policy {
     /* The most that has been live at once since the last trim, as far as misses have seen. */
     uint64_t peak_bytes;
+    /* Who borrowed last, and how many more times it must do so to count as alone. */
+    const void *borrower;
+    unsigned company;
     /* Of the misses that called for moves: how many in a row had been seen before, and hashes. */
     unsigned repeats;
     uint32_t seen[MP_MISSES_REMEMBERED];
@@ -29,6 +32,20 @@ struct mp_miss {
     /* With this request. */
     uint64_t peak_bytes;
 };
+
+/*
+ * A stream that is alone keeps what it has fenced in its own heap. That makes one best-fit heap
+ * of the pool, which is tighter, and which lays out a repeating workload the same way each round.
+ */
+static inline bool mp_policy_has_company(const struct mp_policy *policy)
+{
+    return policy->company > 0;
+}
+
+void mp_policy_note_loan(struct mp_policy *policy, const void *borrower);
+
+/* The most that the workload so far can make the pool hold. Beyond it lies a reserve. */
+uint64_t mp_policy_working_bytes(const struct mp_policy *policy);
 
 /* How much a lane with `live_bytes` borrows for a block of `size`. */
 uint64_t mp_policy_loan_size(uint64_t size, uint64_t live_bytes);

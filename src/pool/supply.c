@@ -74,13 +74,21 @@ static bool plan(struct mp_filling *filling, struct mp_lane *lane, const struct 
             mp_site_find(&filling->request, &filling->site));
 }
 
+static CUresult supply_slab(struct mp_room *room, const struct mp_miss *miss, struct mp_span **span)
+{
+    CUresult result = add_slab(room, miss->size, span);
+    if (result == CUDA_SUCCESS)
+        mp_policy_note(&room->pool->policy, miss, false);
+    return result;
+}
+
 CUresult mp_supply(struct mp_room *room, struct mp_lane *lane, uint64_t size, struct mp_span **span)
 {
     struct mp_pool *pool = room->pool;
     struct mp_miss miss = describe_miss(pool, size);
     struct mp_filling filling = {.room = room};
     if (!plan(&filling, lane, &miss))
-        return add_slab(room, size, span);
+        return supply_slab(room, &miss, span);
 
     uint64_t moves_before = pool->page_moves;
     filling.growth = mp_policy_growth(&pool->policy, &miss, filling.site.lacking_bytes);

@@ -7,7 +7,7 @@
 
 /* A context-wide event costs several microseconds, so any-stream frees share one. */
 #define BATCH_FREES 32
-#define BATCH_BYTES MP_IDLE_ALLOWANCE
+#define BATCH_BYTES MP_LEAST_ALLOWANCE
 
 /* A CPU that runs ahead of the GPU may have this much pending, or a quarter of what is held. */
 #define LEAST_PENDING_BOUND (128 * MP_MIB)
