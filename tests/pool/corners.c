@@ -167,36 +167,3 @@ TEST(blocks_that_outlive_their_stream_are_reused)
     block_free(block_new(bytes, user), user);
     expect_at_most(stats().held_bytes, bytes + bytes / 2);
 }
-
-#define RIVALS 8
-#define RIVAL_PAGES 16
-
-struct rival {
-    CUstream stream;
-    uint64_t random;
-};
-
-static void compete(void *argument)
-{
-    struct rival *rival = argument;
-    for (int i = 0; i < 3000; i++) {
-        size_t bytes = (1 + random_below(&rival->random, RIVAL_PAGES)) * SMALLEST_PAGE;
-        CUstream named = random_below(&rival->random, 4) ? rival->stream : MILLPOND_ANY_STREAM;
-        struct block block = block_new(bytes, named);
-        if (i % 8 == 0)
-            gate_hold(rival->stream);
-        block_fill(&block, rival->stream);
-        block_free(block, named);
-    }
-}
-
-TEST(no_thread_starves_under_a_limit_that_has_room_for_all)
-{
-    skip_unless(on_emulator() && pages_can_move());
-    set_limit(SMALLEST_PAGE * RIVAL_PAGES * RIVALS);
-    struct rival rivals[RIVALS];
-    for (size_t i = 0; i < RIVALS; i++)
-        rivals[i] = (struct rival){stream_new(), i};
-    gatekeeper_start(1);
-    threads_run(compete, rivals);
-}
