@@ -26,9 +26,10 @@ static mp_function find(struct loader *loader, const char *symbol, int since)
 
 static void find_all(struct loader *loader, struct mp_driver *driver)
 {
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FIND(field, symbol, since, parameters)                                                     \
     driver->field = (CUresult(*) parameters)find(loader, #symbol, since);
+    /* NOLINTEND(bugprone-macro-parentheses) */
     MP_DRIVER_CALLS(FIND)
 #undef FIND
 }

@@ -12,6 +12,7 @@
 static struct mp_range *take_record(struct mp_heap *heap)
 {
     struct mp_range *record = heap->spare;
+    MP_ASSERT(record);
     heap->spare = record->above;
     return record;
 }
@@ -138,6 +139,7 @@ MP_INLINE struct mp_range *carve(struct mp_heap *heap, struct mp_range *idle, ui
 {
     uint64_t size = mp_heap_size_for(bytes);
     struct mp_range *block = idle;
+    MP_ASSERT(idle->state == MP_RANGE_IDLE && idle->size >= size);
     mp_bins_remove(&heap->idle, idle);
     if (idle->size > size) {
         block = split_off(heap, idle, size);
@@ -173,6 +175,7 @@ struct mp_range *mp_heap_allocate(struct mp_heap *heap, uint64_t bytes)
 MP_INLINE void strike_block(struct mp_heap *heap, struct mp_range **link)
 {
     const struct mp_range *block = *link;
+    MP_ASSERT(block && block->state == MP_RANGE_LIVE);
     *link = block->next_in_table;
     heap->block_count--;
     heap->big_block_count -= block->size >= MP_BIG_BLOCK;

@@ -11,6 +11,13 @@
 #define MP_INLINE static inline __attribute__((always_inline))
 #define MP_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+/* An invariant. A debug build checks it; the library as shipped never aborts. */
+#if defined(NDEBUG) && !defined(__clang_analyzer__)
+#define MP_ASSERT(condition) ((void)0)
+#else
+#define MP_ASSERT(condition) ((condition) ? (void)0 : __builtin_trap())
+#endif
+
 #define MP_CACHE_LINE 64
 
 /* The struct of which `pointer` is the given member. */

@@ -51,6 +51,7 @@ millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char 
                               struct mp_block *block)
 {
     const struct mp_span *span = mp_spans_at(&pool->spans, (uintptr_t)ptr);
+    block->range = NULL;
     if (!span)
         return mp_fail_not_ours(ptr, verb);
     if (span->range.state != MP_SPAN_LENT)
@@ -65,30 +66,31 @@ millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char 
     return status;
 }
 
-/* On success both *pool and the block's lane are locked. */
-static millpond_status find(const void *ptr, const char *verb, struct mp_pool **pool,
-                            struct mp_block *block)
+/* Returns the pool, with it and the block's lane locked, or NULL and the cause in *status. */
+static struct mp_pool *find(const void *ptr, const char *verb, struct mp_block *block,
+                            millpond_status *status)
 {
-    if (mp_is_forked_child())
-        return mp_start();
-    *pool = mp_pool_holding(ptr);
-    if (!*pool)
-        return mp_fail_not_ours(ptr, verb);
-    mp_lock(&(*pool)->lock);
-    millpond_status status = mp_block_lock(*pool, ptr, verb, block);
-    if (status != MILLPOND_OK)
-        mp_unlock(&(*pool)->lock);
-    return status;
+    struct mp_pool *pool = mp_is_forked_child() ? NULL : mp_pool_holding(ptr);
+    if (!pool) {
+        *status = mp_is_forked_child() ? mp_start() : mp_fail_not_ours(ptr, verb);
+        return NULL;
+    }
+    mp_lock(&pool->lock);
+    *status = mp_block_lock(pool, ptr, verb, block);
+    if (block->range)
+        return pool;
+    mp_unlock(&pool->lock);
+    return NULL;
 }
 
 millpond_status millpond_retain(void *ptr)
 {
     if (!ptr)
         return MILLPOND_OK;
-    struct mp_pool *pool = NULL;
     struct mp_block block;
-    millpond_status status = find(ptr, "retain", &pool, &block);
-    if (status != MILLPOND_OK)
+    millpond_status status = MILLPOND_OK;
+    struct mp_pool *pool = find(ptr, "retain", &block, &status);
+    if (!pool)
         return status;
     if (mp_claims_prepare(&block.range->claims))
         block.range->claims->owners++;
@@ -105,10 +107,10 @@ millpond_status millpond_locate(const void *ptr, void **base, size_t *offset)
         return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "base and offset must not be NULL");
     *base = NULL;
     *offset = 0;
-    struct mp_pool *pool = NULL;
     struct mp_block block;
-    millpond_status status = find(ptr, "locate", &pool, &block);
-    if (status != MILLPOND_OK)
+    millpond_status status = MILLPOND_OK;
+    struct mp_pool *pool = find(ptr, "locate", &block, &status);
+    if (!pool)
         return status;
     mp_unlock(&block.lane->lock);
     const struct mp_page *page = mp_pages_at(&pool->pages, (uintptr_t)ptr);

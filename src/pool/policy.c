@@ -13,6 +13,9 @@
 #define REPEATS_TO_SETTLE 16
 #define SETTLING_SLACK_PERCENT 50
 
+/* The first blocks of a program are its smaller ones, and say little about the average to come. */
+#define EXPECTED_GROWTH (384 * MP_MIB)
+
 /* Under a tight limit, a wasted page is a failure and not just a cost. */
 #define FEWEST_PAGES 256
 
@@ -65,7 +68,7 @@ uint64_t mp_policy_page_size(const struct mp_miss *miss)
 {
     if (miss->held_bytes + miss->size <= MP_LARGE_PAGE)
         return MP_SMALL_PAGE;
-    uint64_t average = miss->peak_bytes / (miss->big_block_count + 1);
+    uint64_t average = (miss->peak_bytes + EXPECTED_GROWTH) / (miss->big_block_count + 1);
     uint64_t size = clamp(average + average / 2, MP_LARGE_PAGE / 2, MP_LARGE_PAGE);
     size = clamp(miss->capacity_bytes / FEWEST_PAGES, MP_SMALL_PAGE, size);
     return (uint64_t)1 << mp_highest_bit(size);
@@ -76,9 +79,11 @@ static uint64_t room_within(const struct mp_miss *miss, uint64_t percent)
     return mp_excess(with_slack(miss->peak_bytes, percent), miss->held_bytes);
 }
 
+/* Only a stream that is alone lays each round out alike, so only there does growth end moves. */
 static bool is_settling(const struct mp_policy *policy, const struct mp_miss *miss)
 {
-    return policy->repeats >= REPEATS_TO_SETTLE && miss->peak_bytes == policy->peak_bytes;
+    return policy->repeats >= REPEATS_TO_SETTLE && miss->peak_bytes == policy->peak_bytes &&
+           !mp_policy_has_company(policy);
 }
 
 uint64_t mp_policy_growth(const struct mp_policy *policy, const struct mp_miss *miss,

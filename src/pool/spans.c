@@ -24,6 +24,7 @@ bool mp_spans_prepare(struct mp_spans *spans, size_t count)
 
 struct mp_span *mp_spans_add(struct mp_spans *spans, uint64_t address, uint64_t size)
 {
+    MP_ASSERT(spans && spans->spare);
     struct mp_span *span = spans->spare;
     spans->spare = mp_span_above(span);
     spans->spare_count--;
@@ -89,6 +90,7 @@ void mp_span_loosen(struct mp_spans *spans, struct mp_span *span)
     if (span->range.state == MP_SPAN_PENDING || span->range.state == MP_SPAN_ALIAS)
         mp_list_remove(&span->link);
     if (span->range.state == MP_SPAN_PENDING) {
+        MP_ASSERT(span->lane);
         spans->pending_bytes -= span->range.size;
         span->lane->pending_bytes -= span->range.size;
         span->lane->open_bytes -= is_open(span) ? span->range.size : 0;
@@ -127,6 +129,7 @@ static struct mp_span *split(struct mp_spans *spans, struct mp_span *span, uint6
 struct mp_span *mp_span_loosen_part(struct mp_spans *spans, struct mp_span *span, uint64_t address,
                                     uint64_t size)
 {
+    MP_ASSERT(!span->claims && address + size <= mp_range_end(&span->range));
     if (address > span->range.address)
         span = split(spans, span, address);
     if (size < span->range.size)
@@ -234,6 +237,7 @@ static struct mp_range *edge_if_lent(const struct mp_span *span, const struct mp
 struct mp_range *mp_span_lend(struct mp_spans *spans, struct mp_span *span, uint64_t size,
                               struct mp_lane *lane)
 {
+    MP_ASSERT(mp_span_is_safe_for(span, lane));
     span = mp_span_loosen_part(spans, span, span->range.address, size);
     struct mp_runs neighbours = {edge_if_lent(mp_span_below(span), lane),
                                  edge_if_lent(mp_span_above(span), lane)};
