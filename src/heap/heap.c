@@ -145,7 +145,10 @@ MP_INLINE struct mp_range *carve(struct mp_heap *heap, struct mp_range *idle, ui
         block = split_off(heap, idle, size);
         mp_bins_insert(&heap->idle, idle);
     }
-    heap->unfenced_bytes -= length_of(unfenced_part(heap, block));
+    uint64_t reused = length_of(unfenced_part(heap, block));
+    heap->unfenced_bytes -= reused;
+    heap->reused_bytes += reused;
+    heap->allocations++;
     block->state = MP_RANGE_LIVE;
     block->padding = (uint16_t)(size - bytes);
     block->claims = NULL;

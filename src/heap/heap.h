@@ -23,6 +23,9 @@ struct mp_heap {
     /* The open fence, which is given to the ranges that are freed, and the idle bytes under it. */
     uint64_t serial;
     uint64_t unfenced_bytes;
+    /* Unfenced bytes that have been allocated again since the fence opened. */
+    uint64_t reused_bytes;
+    uint64_t allocations;
     uint64_t block_count;
     uint64_t big_block_count;
     /* The sizes of live blocks, the most that this has been, and their padding. */
@@ -88,6 +91,7 @@ static inline void mp_heap_open_fence(struct mp_heap *heap, uint64_t serial)
 {
     heap->serial = serial;
     heap->unfenced_bytes = 0;
+    heap->reused_bytes = 0;
 }
 
 /* Takes a range, idle or live, out of its run and out of the heap. Its record is gone. */

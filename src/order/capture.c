@@ -57,7 +57,7 @@ static CUresult create(const struct mp_stream *stream, CUevent event, struct mp_
     if (!capture)
         return CUDA_ERROR_OUT_OF_MEMORY;
     capture->context = stream->key.context;
-    capture->id = stream->key.capture_id;
+    capture->id = stream->key.id;
     atomic_init(&capture->references, 1);
     CUresult result = watch_graph(capture, stream->handle);
     if (result == CUDA_SUCCESS)
@@ -114,7 +114,7 @@ CUresult mp_capture_join(const struct mp_stream *stream, struct mp_capture **cap
         return result;
     mp_lock(&context->lock);
     forget_ended(context);
-    *capture = find(context, stream->key.capture_id);
+    *capture = find(context, stream->key.id);
     if (!*capture)
         result = create(stream, event->handle, capture);
     if (result == CUDA_SUCCESS)
@@ -135,17 +135,33 @@ bool mp_capture_has_ended(struct mp_capture *capture)
     return ended;
 }
 
-bool mp_capture_in_progress(struct mp_context *context)
+static bool has_captures(struct mp_context *context)
+{
+    mp_lock(&context->lock);
+    bool had_captures = !mp_list_is_empty(&context->captures);
+    mp_unlock(&context->lock);
+    if (!had_captures)
+        return false;
+    /* This finds out whether the witnesses may still be asked. */
+    mp_context_is_alive(context);
+    mp_lock(&context->lock);
+    forget_ended(context);
+    bool has = !mp_list_is_empty(&context->captures);
+    mp_unlock(&context->lock);
+    return has;
+}
+
+bool mp_capture_in_progress(void)
 {
     if (!mp_cuda.stream_is_capturing)
         return false;
-    mp_lock(&context->lock);
-    forget_ended(context);
-    bool seen = !mp_list_is_empty(&context->captures);
-    mp_unlock(&context->lock);
-
+    /* A capture may have forked into the current context from any other. */
+    for (struct mp_context *context = mp_contexts(); context; context = context->older) {
+        if (has_captures(context))
+            return true;
+    }
     /* The legacy stream gives away the capture of any blocking stream, seen or not. */
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return seen || mp_cuda.stream_is_capturing(CU_STREAM_LEGACY, &status) ==
-                       CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    return mp_cuda.stream_is_capturing(CU_STREAM_LEGACY, &status) ==
+           CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 }

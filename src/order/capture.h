@@ -28,10 +28,7 @@ void mp_capture_drop(struct mp_capture *capture);
 
 bool mp_capture_has_ended(struct mp_capture *capture);
 
-/*
- * Whether a context-wide call would destroy a capture, as far as we can see. The context must be
- * current.
- */
-bool mp_capture_in_progress(struct mp_context *context);
+/* Whether a call on the whole current context might destroy a capture, as far as we can see. */
+bool mp_capture_in_progress(void);
 
 #endif

@@ -6,6 +6,11 @@
 static _Atomic(struct mp_context *) contexts;
 static struct mp_lock contexts_lock;
 
+struct mp_context *mp_contexts(void)
+{
+    return atomic_load(&contexts);
+}
+
 static CUresult read_id(const struct mp_context *context, unsigned long long *id)
 {
     if (!context->canary)
@@ -43,7 +48,7 @@ bool mp_context_is_alive(struct mp_context *context)
 
 static struct mp_context *find(CUcontext handle)
 {
-    for (struct mp_context *context = atomic_load(&contexts); context; context = context->older) {
+    for (struct mp_context *context = mp_contexts(); context; context = context->older) {
         if (context->handle == handle)
             return mp_context_is_alive(context) ? context : NULL;
     }
@@ -134,6 +139,23 @@ CUresult mp_context_default(CUcontext *handle)
     if (result == CUDA_SUCCESS)
         atomic_store(&retained, *handle);
     return result;
+}
+
+CUresult mp_contexts_synchronize(void)
+{
+    for (struct mp_context *context = mp_contexts(); context; context = context->older) {
+        if (!mp_context_is_alive(context))
+            continue;
+        CUresult result = mp_cuda.context_push(context->handle);
+        if (result != CUDA_SUCCESS)
+            return result;
+        result = mp_cuda.context_synchronize();
+        CUcontext popped = NULL;
+        mp_cuda.context_pop(&popped);
+        if (result != CUDA_SUCCESS)
+            return result;
+    }
+    return CUDA_SUCCESS;
 }
 
 static CUresult create_event(struct mp_context *context, struct mp_event **created)

@@ -36,6 +36,9 @@ struct mp_event {
     struct mp_event *next_spare;
 };
 
+/* The newest record. The rest follow by `older`. */
+struct mp_context *mp_contexts(void);
+
 /* Finds or makes the record of the current context, whose handle is given. */
 CUresult mp_context_of_current(CUcontext handle, struct mp_context **context);
 
@@ -44,6 +47,9 @@ CUresult mp_context_default(CUcontext *handle);
 
 /* False once the context is known to have been reset or destroyed. Any context may be current. */
 bool mp_context_is_alive(struct mp_context *context);
+
+/* Waits for every context that has a record and is alive. */
+CUresult mp_contexts_synchronize(void);
 
 /* The context must be current. */
 CUresult mp_event_take(struct mp_context *context, struct mp_event **event);

@@ -63,6 +63,11 @@ static CUresult choose_context(struct mp_stream *stream, const struct mp_context
             return result;
         /* A program must be able to clean up after a failed capture. */
         stream->handle = MILLPOND_ANY_STREAM;
+        stream->context_is_unknown = true;
+        /* It is likely to be the current context, which this puts on record. */
+        struct mp_context *likely = NULL;
+        if (current)
+            mp_context_of_current(current, &likely);
     }
     *chosen = home ? home->handle : current;
     return *chosen ? CUDA_SUCCESS : mp_context_default(chosen);
@@ -94,21 +99,19 @@ static CUresult identify_capturing(struct mp_stream *stream)
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     stream->key.kind = MP_STREAM_CAPTURING;
-    stream->key.name = name_of(stream->handle);
-    return mp_cuda.stream_get_capture_id(stream->handle, &status, &stream->key.capture_id);
+    return mp_cuda.stream_get_capture_id(stream->handle, &status, &stream->key.id);
 }
 
 static CUresult identify_running(struct mp_stream *stream)
 {
     if (!mp_cuda.stream_get_id) {
         stream->key.kind = MP_STREAM_ANONYMOUS;
-        stream->key.name = name_of(stream->handle);
         return CUDA_SUCCESS;
     }
     unsigned long long id = 0;
     CUresult result = mp_cuda.stream_get_id(stream->handle, &id);
     stream->key.kind = MP_STREAM_IDENTIFIED;
-    stream->key.name = id;
+    stream->key.id = id;
     return result;
 }
 
@@ -126,6 +129,7 @@ static CUresult identify(struct mp_stream *stream)
         return CUDA_SUCCESS;
     if (result != CUDA_SUCCESS || status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
         return result;
+    stream->key.name = name_of(stream->handle);
     return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? identify_capturing(stream)
                                                      : identify_running(stream);
 }

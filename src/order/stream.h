@@ -25,14 +25,17 @@ enum mp_stream_kind {
 struct mp_stream_key {
     enum mp_stream_kind kind;
     struct mp_context *context;
-    /* The id, or else the handle. */
+    /* The handle, with a number of its own for each thread's default stream. */
     uint64_t name;
-    uint64_t capture_id;
+    /* Of the stream if it is identified, or of its capture. */
+    uint64_t id;
 };
 
 struct mp_stream {
     CUstream handle;
     struct mp_stream_key key;
+    /* It is an any-stream because its capture has failed, which hides its real context. */
+    bool context_is_unknown;
     /* What mp_stream_leave undoes. */
     bool pushed;
     bool relaxed;

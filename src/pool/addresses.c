@@ -83,6 +83,19 @@ CUresult mp_addresses_unmap_alias(struct mp_pool *pool, struct mp_span *alias)
     return result;
 }
 
+void mp_addresses_shed_aliases(struct mp_pool *pool, uint64_t keep_bytes)
+{
+    uint64_t address = UINT64_MAX;
+    while (pool->spans.alias_bytes > keep_bytes) {
+        struct mp_span *span = mp_spans_before(&pool->spans, address);
+        if (!span)
+            return;
+        address = span->range.address;
+        if (span->range.state == MP_SPAN_ALIAS && mp_fence_has_passed(mp_span_fence(span)))
+            mp_addresses_unmap_alias(pool, span);
+    }
+}
+
 /* The page being ready means that the work at all its earlier addresses has finished too. */
 static CUresult release_with_aliases(struct mp_pool *pool, struct mp_page *page)
 {

@@ -22,6 +22,9 @@ CUresult mp_addresses_move_page(struct mp_pool *pool, struct mp_page *page, uint
 /* Makes an alias vacant. The work that used it must have finished. */
 CUresult mp_addresses_unmap_alias(struct mp_pool *pool, struct mp_span *alias);
 
+/* Unmaps the highest aliases whose fences have passed, until `keep_bytes` of them are left. */
+void mp_addresses_shed_aliases(struct mp_pool *pool, uint64_t keep_bytes);
+
 /* Returns to the driver a page that lies in a ready span. */
 CUresult mp_addresses_release_page(struct mp_pool *pool, struct mp_page *page);
 

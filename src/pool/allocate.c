@@ -5,7 +5,7 @@
  *   2. spans whose fence has passed since we last looked;
  *   3. the same, merged with what this lane had idle and what others had idle and fenced;
  *   4. growth, or moving idle pages;
- *   5. the rest of what the other lanes have idle;
+ *   5. the rest of what the other lanes have idle, then the ready pages of other contexts;
  *   6. a device-side wait for another stream's fence;
  *   7. a host wait for the context, then returning memory of the wrong shape or context;
  *   8. the user's callback.
@@ -13,6 +13,7 @@
 #include "pool/allocate.h"
 
 #include "os/error.h"
+#include "os/os.h"
 #include "pool/drain.h"
 #include "pool/fence.h"
 #include "pool/loan.h"
@@ -23,7 +24,9 @@
 
 /* Other threads may take what a wait released, and free more. These bound that race. */
 #define MOST_DEVICE_WAITS 256
-#define MOST_HOST_WAITS 64
+#define MOST_HOST_WAITS 256
+#define MOST_NAPS 200
+#define NAP_NANOSECONDS 100000
 
 /* A rung that does not serve says this. Any other failure ends the climb. */
 #define NOT_HERE CUDA_ERROR_OUT_OF_MEMORY
@@ -34,6 +37,8 @@ struct request {
     uint64_t size;
     struct mp_room room;
     uint64_t address;
+    /* It could not grow, so it is worth a look at every span. */
+    bool is_pressed;
     bool lacks_host_memory;
 };
 
@@ -46,6 +51,9 @@ static void hand_out(struct request *request, struct mp_range *block)
         block->serial = lane->timeline.open;
         mp_fence_await(mp_open_fence(lane));
     }
+    /* Such blocks could be freed elsewhere after this stream has gone quiet, and be stranded. */
+    if (lane->heap.reused_bytes > MP_LEAST_ALLOWANCE)
+        mp_fence_await(mp_open_fence(lane));
     request->address = block->address;
 }
 
@@ -113,7 +121,7 @@ static CUresult take_gathered(struct request *request)
     }
     mp_lane_drain(call->pool, call->lane);
     if (mp_lane_is_ordered(call->lane))
-        mp_lane_gather(call->pool, call->lane);
+        mp_lane_gather(call->pool, call->lane, request->is_pressed ? SIZE_MAX : MP_RANGES_DRAINED);
     return take_shared(request);
 }
 
@@ -170,12 +178,12 @@ static uint64_t bytes_to_keep(const struct request *request)
 }
 
 /* The pools of other contexts share the device and its limit. */
-static CUresult take_from_other_pools(struct request *request)
+static CUresult take_from_other_pools(struct request *request, mp_shrink shrink)
 {
     struct mp_pool *pool = request->call.pool;
     uint64_t keep_bytes = bytes_to_keep(request);
     mp_unlock(&pool->lock);
-    CUresult result = mp_device_trim(pool->device, keep_bytes, pool);
+    CUresult result = mp_device_shrink(pool->device, shrink, keep_bytes, pool);
     mp_lock(&pool->lock);
     request->room = mp_room_unknown(pool);
     return result == CUDA_SUCCESS ? take_nearby(request) : result;
@@ -193,12 +201,12 @@ static CUresult take_in_exchange(struct request *request)
     return result == CUDA_SUCCESS ? take_nearby(request) : result;
 }
 
-/* Whether the live blocks leave room under the limit, so that waiting might help. */
+/* Whether the live blocks leave room, so that waiting might help. */
 static bool could_fit(const struct request *request)
 {
     struct mp_pool *pool = request->call.pool;
     return mp_pool_live_bytes(pool) + request->size <=
-           mp_max(pool->held_bytes, atomic_load(&pool->device->limit_bytes));
+           mp_max(pool->held_bytes, mp_device_capacity(pool->device));
 }
 
 static bool is_still_freeing(struct mp_pool *pool)
@@ -208,33 +216,64 @@ static bool is_still_freeing(struct mp_pool *pool)
 
 static CUresult take_after_host_wait(struct request *request)
 {
-    struct mp_pool *pool = request->call.pool;
-    for (int i = 0; i < MOST_HOST_WAITS && could_fit(request); i++) {
-        CUresult result = mp_pool_wait(pool);
-        if (result != CUDA_SUCCESS)
-            return result;
-        result = take_nearby(request);
-        if (result == NOT_HERE)
-            result = take_from_other_pools(request);
-        if (result == NOT_HERE)
-            result = take_in_exchange(request);
-        if (result == NOT_HERE)
-            result = take_from_other_lanes(request);
-        if (result != NOT_HERE || !is_still_freeing(pool))
-            return result;
+    CUresult result = mp_pool_wait(request->call.pool);
+    if (result != CUDA_SUCCESS)
+        return result;
+    result = take_nearby(request);
+    if (result == NOT_HERE)
+        result = take_from_other_pools(request, mp_pool_trim);
+    if (result == NOT_HERE)
+        result = take_in_exchange(request);
+    return result == NOT_HERE ? take_from_other_lanes(request) : result;
+}
+
+/* Not for ever: the GPU, which the starving request waits for, may be waiting for this thread. */
+static void let_the_starving_go_first(struct mp_pool *pool)
+{
+    for (int i = 0; i < MOST_NAPS && pool->has_starving_request; i++) {
+        mp_unlock(&pool->lock);
+        mp_os_sleep(NAP_NANOSECONDS);
+        mp_lock(&pool->lock);
     }
-    return NOT_HERE;
+}
+
+/* Other threads took what a wait released, and have freed more. They now stand back. */
+static CUresult take_in_turn(struct request *request)
+{
+    struct mp_pool *pool = request->call.pool;
+    bool has_turn = false;
+    CUresult result = NOT_HERE;
+    for (int i = 0; i < MOST_HOST_WAITS && result == NOT_HERE && could_fit(request); i++) {
+        if (!has_turn)
+            let_the_starving_go_first(pool);
+        has_turn |= !pool->has_starving_request;
+        pool->has_starving_request = true;
+        result = take_after_host_wait(request);
+        if (!is_still_freeing(pool))
+            break;
+    }
+    if (has_turn)
+        pool->has_starving_request = false;
+    return result;
 }
 
 static CUresult climb(struct request *request)
 {
+    let_the_starving_go_first(request->call.pool);
     CUresult result = take_nearby(request);
     if (result != NOT_HERE || !could_fit(request))
         return result;
+    request->is_pressed = true;
     result = take_from_other_lanes(request);
     if (result == NOT_HERE)
+        result = take_from_other_pools(request, mp_pool_shed);
+    if (result == NOT_HERE)
         result = take_after_device_wait(request);
-    return result == NOT_HERE ? take_after_host_wait(request) : result;
+    if (result == NOT_HERE)
+        result = take_after_host_wait(request);
+    if (result == NOT_HERE && is_still_freeing(request->call.pool))
+        result = take_in_turn(request);
+    return result;
 }
 
 /* Sets *device if more memory on it would help. */

@@ -161,7 +161,8 @@ static const char *check_accounts(const struct mp_pool *pool, const struct tally
             alias_bytes += mp_span_of_link(link)->page == page ? page->size : 0;
     }
     const uint64_t *bytes = tally->by_state;
-    REQUIRE(alias_bytes == bytes[MP_SPAN_ALIAS], "an alias belongs to no page");
+    REQUIRE(alias_bytes == bytes[MP_SPAN_ALIAS] && alias_bytes == pool->spans.alias_bytes,
+            "an alias belongs to no page");
     REQUIRE(page_bytes == pool->held_bytes, "held differs from the pages");
     REQUIRE(bytes[MP_SPAN_READY] + bytes[MP_SPAN_PENDING] + bytes[MP_SPAN_LENT] == page_bytes,
             "held differs from the spans");

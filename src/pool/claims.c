@@ -22,9 +22,9 @@ bool mp_claims_prepare(struct mp_claims **claims)
         remove_passed(*claims);
         before = **claims;
     }
-    if (before.count + 2 <= before.capacity)
+    if (before.count + 3 <= before.capacity)
         return true;
-    before.capacity = 2 * before.count + 2;
+    before.capacity = 2 * before.count + 3;
     struct mp_claims *grown =
         realloc(*claims, sizeof before + before.capacity * sizeof(struct mp_fence));
     if (!grown)

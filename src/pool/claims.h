@@ -15,7 +15,8 @@ struct mp_claims {
     struct mp_fence fences[];
 };
 
-/* Makes room for two more fences. NULL claims become those of one owner. False changes nothing. */
+/* Makes room for the three fences that a free can add. NULL claims become those of one owner. False
+ * changes nothing. */
 bool mp_claims_prepare(struct mp_claims **claims);
 
 /* Adds a fence, unless it has passed. There must be room. */

@@ -1,7 +1,7 @@
 #include "pool/drain.h"
 
-/* A drain looks at this many small ranges, in case they border on memory that it gave back. */
-#define SMALL_RANGES_SEEN 32
+/* Small ranges matter only where they border on memory that was given back, so few are seen. */
+#define SMALL_RANGE_WEIGHT 16
 
 /* The spans must be prepared. */
 static void give_back(struct mp_pool *pool, struct mp_lane *lane, struct mp_range *range)
@@ -53,10 +53,10 @@ static void drain(struct mp_pool *pool, struct mp_lane *lane, uint64_t keep_byte
     mp_lock(&lane->lock);
     const struct mp_bins *idle = &lane->heap.idle;
     struct mp_range *range = mp_bins_top(idle);
-    for (int small = 0; range && idle->bytes > keep_bytes && small < SMALL_RANGES_SEEN;) {
+    for (int seen = 0; range && idle->bytes > keep_bytes && seen < MP_RANGES_DRAINED;) {
         struct mp_range *next = mp_bins_next_down(idle, range);
         bool is_large = range->size >= MP_LARGE_RANGE;
-        small += !is_large;
+        seen += is_large ? 1 : SMALL_RANGE_WEIGHT;
         if ((is_large || ends_its_run(range)) && !give_back_up_to(pool, lane, range, last_serial))
             break;
         range = next;

@@ -4,17 +4,19 @@
 
 #include "pool/pool.h"
 
+/* A drain stops after this many ranges, so that its cost does not grow with the heap. */
+#define MP_RANGES_DRAINED 1024
+
 /*
- * Moves the lane's idle ranges to the shared heap, where they are pending on their fences. Small
- * ones between live blocks stay, so the cost does not grow with the
- * number of blocks.
+ * Moves the lane's idle ranges to the shared heap, largest first, where they are pending on their
+ * fences. Small ones between live blocks stay.
  */
 void mp_lane_drain(struct mp_pool *pool, struct mp_lane *lane);
 
 /* The same for only what a closed fence covers, which other streams can soon use. */
 void mp_lane_drain_fenced(struct mp_pool *pool, struct mp_lane *lane);
 
-/* The same, largest first, if the lane has more idle than its allowance, down to half of that. */
+/* The same if the lane has more idle than its allowance, down to half of that. */
 void mp_lane_relieve(struct mp_pool *pool, struct mp_lane *lane);
 
 /* The same for every idle range, however small, of one lane or of all. */

@@ -10,6 +10,8 @@
 #define UNFENCED_BUDGET (256 * MP_MIB)
 /* Each counts as at least this, which bounds their number too. */
 #define LEAST_UNFENCED (256 * MP_KIB)
+/* A stream that has lived through this many youths is not made to pay for the dead any longer. */
+#define MOST_TIMES_HELD_BACK 24
 
 static void update_timeline(struct mp_pool *pool, struct mp_lane *lane)
 {
@@ -66,7 +68,8 @@ static bool may_mature(struct mp_pool *pool)
 static void grow_older(struct mp_pool *pool, struct mp_lane *lane)
 {
     unsigned left = lane->eager_fences - 1;
-    if (left == 0 && !(lane->key.kind == MP_STREAM_IDENTIFIED && may_mature(pool)))
+    if (left == 0 && (lane->key.kind != MP_STREAM_IDENTIFIED ||
+                      (++lane->times_held_back < MOST_TIMES_HELD_BACK && !may_mature(pool))))
         left = MP_YOUNG_FENCES;
     mp_lock(&lane->lock);
     lane->eager_fences = left;
@@ -144,12 +147,22 @@ static void settle_last_on(struct mp_spans *spans, struct mp_span *span, struct 
     mp_span_settle(spans, span, other.lane ? other : fence);
 }
 
-void mp_lane_gather(struct mp_pool *pool, struct mp_lane *lane)
+/* Moves the last spans of a list to the front of `into`, and returns how many more may follow. */
+static size_t take_last(struct mp_link *into, struct mp_link *list, size_t most)
+{
+    for (; most > 0 && !mp_list_is_empty(list); most--) {
+        struct mp_link *last = list->previous;
+        mp_list_remove(last);
+        mp_list_append(into->next, last);
+    }
+    return most;
+}
+
+void mp_lane_gather(struct mp_pool *pool, struct mp_lane *lane, size_t most)
 {
     struct mp_link left;
     mp_list_init(&left);
-    mp_list_splice(&left, &lane->closed_spans);
-    mp_list_splice(&left, &lane->open_spans);
+    take_last(&left, &lane->closed_spans, take_last(&left, &lane->open_spans, most));
     while (!mp_list_is_empty(&left)) {
         struct mp_span *span = mp_span_of_link(left.next);
         if (span->claims) {

@@ -24,8 +24,8 @@ void mp_call_fence(struct mp_call *call);
 /* Where a handle may have changed streams, orders the stream after the lane's earlier frees. */
 CUresult mp_call_catch_up(struct mp_call *call);
 
-/* Merges the lane's pending spans with every neighbour that is safe for it too. */
-void mp_lane_gather(struct mp_pool *pool, struct mp_lane *lane);
+/* Merges the lane's newest pending spans with every neighbour that is safe for it too. */
+void mp_lane_gather(struct mp_pool *pool, struct mp_lane *lane, size_t most);
 
 /*
  * Makes the stream wait, on the device, for a fence of another lane, and takes over the spans

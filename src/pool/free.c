@@ -7,41 +7,55 @@
 #include "pool/wait.h"
 
 /*
- * The fence, besides that of the free itself, that the block must wait for. The block's earlier
- * owners may still be working on its own stream, and nobody has to order a free after those.
+ * The block's earlier owners may still be working on its own stream, and nobody has to order a
+ * free after those. A free that covers the context covers them, but not a graph.
  */
-static struct mp_fence earlier_work(const struct mp_call *call, const struct mp_block *block)
+static struct mp_fence earlier_owners(const struct mp_call *call, const struct mp_block *block)
 {
-    struct mp_lane *home = block->lane;
-    if (home->capture)
-        return (struct mp_fence){home, block->range->serial};
-    if (call->lane == call->pool->any)
+    if (call->lane == call->pool->any && !block->lane->capture)
         return MP_NO_FENCE;
-    /* A graph that is never launched says nothing about the work queued before its capture. */
-    if (call->lane->capture)
-        return mp_open_fence(home->key.kind == MP_STREAM_IDENTIFIED ? home : call->pool->any);
-    return (struct mp_fence){home, block->range->serial};
+    return (struct mp_fence){block->lane, block->range->serial};
+}
+
+/*
+ * A graph that is never launched says nothing about what its stream queued before the capture, and
+ * a capturing stream cannot be fenced. If it is the block's own stream, its next fence will do.
+ */
+static struct mp_fence before_the_capture(const struct mp_call *call, const struct mp_block *block)
+{
+    const struct mp_stream_key *home = &block->lane->key;
+    const struct mp_stream_key *key = &call->lane->key;
+    if (!call->lane->capture || block->lane->capture == call->lane->capture)
+        return MP_NO_FENCE;
+    bool is_home = home->kind == MP_STREAM_IDENTIFIED && home->name == key->name &&
+                   home->context == key->context;
+    return mp_open_fence(is_home ? block->lane : call->pool->any);
 }
 
 /* The block leaves its lane when its last owner has gone. */
 static bool give_up_claim(struct mp_call *call, const struct mp_block *block)
 {
-    struct mp_spans *spans = &call->pool->spans;
+    struct mp_pool *pool = call->pool;
     struct mp_range *range = block->range;
     struct mp_fence own = mp_open_fence(call->lane);
-    struct mp_fence earlier = earlier_work(call, block);
-    if (!mp_spans_prepare(spans, 2))
+    struct mp_fence earlier = earlier_owners(call, block);
+    struct mp_fence before = before_the_capture(call, block);
+    if (!mp_spans_prepare(&pool->spans, 2))
         return false;
-    if (range->claims || !mp_fence_has_passed(earlier)) {
+    if (call->stream.context_is_unknown ||
+        (before.lane && call->lane->key.context != pool->any->key.context))
+        pool->all_contexts_serial = pool->any->timeline.open;
+    if (range->claims || !mp_fence_has_passed(earlier) || before.lane) {
         if (!mp_claims_prepare(&range->claims))
             return false;
         mp_claims_add(range->claims, earlier);
+        mp_claims_add(range->claims, before);
         if (--range->claims->owners > 0) {
             mp_claims_add(range->claims, own);
             return true;
         }
     }
-    mp_span_settle(spans, mp_spans_reclaim(spans, block->lane, range), own);
+    mp_span_settle(&pool->spans, mp_spans_reclaim(&pool->spans, block->lane, range), own);
     return true;
 }
 

@@ -12,14 +12,14 @@ void mp_lanes_init(struct mp_lanes *lanes)
 
 static size_t bucket_of(const struct mp_stream_key *key)
 {
-    return ((key->name + key->capture_id) * 0x9E3779B97F4A7C15U >> 32) % MP_LANE_BUCKETS;
+    return ((key->id ? key->id : key->name) * 0x9E3779B97F4A7C15U >> 32) % MP_LANE_BUCKETS;
 }
 
 static bool has_key(const struct mp_lane *lane, const struct mp_stream_key *key)
 {
-    return lane->key.name == key->name && lane->key.kind == key->kind &&
-           lane->key.context == key->context && lane->key.capture_id == key->capture_id &&
-           !lane->is_orphan;
+    return (lane->key.name == key->name || key->kind == MP_STREAM_IDENTIFIED) &&
+           lane->key.kind == key->kind && lane->key.context == key->context &&
+           lane->key.id == key->id && !lane->is_orphan;
 }
 
 struct mp_lane *mp_lanes_find(const struct mp_lanes *lanes, const struct mp_stream_key *key)
@@ -56,6 +56,7 @@ struct mp_lane *mp_lanes_add(struct mp_lanes *lanes, const struct mp_stream_key 
         return NULL;
     lane->key = *key;
     lane->is_orphan = false;
+    lane->times_held_back = 0;
     atomic_store(&lane->tolerance, MP_LEAST_TOLERANCE);
     lane->next_in_bucket = lanes->buckets[bucket_of(key)];
     lanes->buckets[bucket_of(key)] = lane;
@@ -90,7 +91,7 @@ void mp_lanes_retire(struct mp_lanes *lanes, struct mp_lane *lane)
 
 void mp_lane_publish(struct mp_lane *lane)
 {
-    uint64_t id = lane->key.name;
+    uint64_t id = lane->key.id;
     if (mp_quick_lane(id))
         return;
     mp_lock(&lane->lock);

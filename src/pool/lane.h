@@ -48,6 +48,7 @@ struct mp_lane {
     bool is_orphan;
     /* Calls that are using it, and may let go of the pool's lock meanwhile. */
     unsigned users;
+    unsigned times_held_back;
     uint64_t lent_bytes;
     struct mp_link link;
     struct mp_lane *next_in_bucket;

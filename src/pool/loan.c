@@ -3,7 +3,7 @@
 /* These keep the cost of a loan from growing with the number of spans. */
 #define CANDIDATES_SEEN 8
 #define NEIGHBOURS_SEEN 8
-#define REFILL_SPANS_SEEN 128
+#define REFILL_SPANS_SEEN 256
 
 /* Neighbouring spans that are all safe for a lane, and are apart only because their fences are. */
 struct series {

@@ -72,7 +72,7 @@ millpond_status millpond_set_options(int device, const millpond_options *options
     }
     for (int i = first; i < end; i++) {
         mp_device_configure(mp_device(i), &next);
-        CUresult result = mp_device_trim(mp_device(i), next.limit_bytes, NULL);
+        CUresult result = mp_device_shrink(mp_device(i), mp_pool_trim, next.limit_bytes, NULL);
         if (result != CUDA_SUCCESS)
             status = mp_driver_fail(result, "trim the pool to its new limit");
     }

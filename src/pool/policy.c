@@ -7,10 +7,13 @@
 #define SLACK_BYTES (32 * MP_MIB)
 
 /*
- * So many familiar misses in a row are a workload going round, which growth will settle and moves
- * will not. The equal layers of one pass through a model give runs of about 10.
+ * Familiar misses in a row are a workload going round, which growth will settle and moves will
+ * not. The equal layers of one pass through a model repeat too, within a few dozen allocations
+ * and not for long, so a repeat after a longer round counts for more.
  */
-#define REPEATS_TO_SETTLE 16
+#define REPEATS_TO_SETTLE 48
+#define LONG_ROUND_ALLOCATIONS 64
+#define LONG_ROUND_WEIGHT 24
 #define SETTLING_SLACK_PERCENT 50
 
 /* The first blocks of a program are its smaller ones, and say little about the average to come. */
@@ -19,6 +22,7 @@
 /* Under a tight limit, a wasted page is a failure and not just a cost. */
 #define FEWEST_PAGES 256
 
+#define ALIASES_PER_PAGE 4
 #define LOANS_TO_BE_ALONE 256
 #define LARGEST_SPARE_LOAN (2 * MP_MIB)
 #define LARGEST_SHARED_SLAB (64 * MP_MIB)
@@ -74,6 +78,11 @@ uint64_t mp_policy_page_size(const struct mp_miss *miss)
     return (uint64_t)1 << mp_highest_bit(size);
 }
 
+uint64_t mp_policy_alias_bytes(uint64_t held_bytes)
+{
+    return ALIASES_PER_PAGE * held_bytes;
+}
+
 static uint64_t room_within(const struct mp_miss *miss, uint64_t percent)
 {
     return mp_excess(with_slack(miss->peak_bytes, percent), miss->held_bytes);
@@ -89,20 +98,24 @@ static bool is_settling(const struct mp_policy *policy, const struct mp_miss *mi
 uint64_t mp_policy_growth(const struct mp_policy *policy, const struct mp_miss *miss,
                           uint64_t lacking_bytes)
 {
+    /* The GPU is so far behind that aliases cannot be unmapped, and each move would add one. */
+    if (miss->alias_bytes > mp_policy_alias_bytes(miss->held_bytes))
+        return mp_round_up(lacking_bytes, MP_LARGE_PAGE);
     if (is_settling(policy, miss) && lacking_bytes <= room_within(miss, SETTLING_SLACK_PERCENT))
         return room_within(miss, SETTLING_SLACK_PERCENT);
     return room_within(miss, SLACK_PERCENT);
 }
 
 /* In a workload of fixed shape, each round asks for the same size with the same bytes live. */
-static bool was_seen(struct mp_policy *policy, const struct mp_miss *miss)
+static unsigned weigh_repeat(struct mp_policy *policy, const struct mp_miss *miss)
 {
     uint64_t hash = (miss->size * 0x9E3779B97F4A7C15U + miss->live_bytes) * 0xD6E8FEB86659FD93U;
-    uint32_t *slot = &policy->seen[(hash >> 48) % MP_MISSES_REMEMBERED];
-    uint32_t signature = (uint32_t)(hash >> 16);
-    bool seen = *slot == signature;
-    *slot = signature;
-    return seen;
+    struct mp_sighting *slot = &policy->seen[(hash >> 48) % MP_MISSES_REMEMBERED];
+    struct mp_sighting before = *slot;
+    *slot = (struct mp_sighting){(uint32_t)(hash >> 16), (uint32_t)miss->allocations};
+    if (before.signature != slot->signature)
+        return 0;
+    return slot->allocations - before.allocations >= LONG_ROUND_ALLOCATIONS ? LONG_ROUND_WEIGHT : 1;
 }
 
 void mp_policy_note(struct mp_policy *policy, const struct mp_miss *miss, bool moved_pages)
@@ -110,6 +123,8 @@ void mp_policy_note(struct mp_policy *policy, const struct mp_miss *miss, bool m
     if (miss->peak_bytes > policy->peak_bytes)
         policy->repeats = 0;
     policy->peak_bytes = miss->peak_bytes;
-    if (moved_pages && policy->repeats < REPEATS_TO_SETTLE)
-        policy->repeats = was_seen(policy, miss) ? policy->repeats + 1 : 0;
+    if (!moved_pages || policy->repeats >= REPEATS_TO_SETTLE)
+        return;
+    unsigned weight = weigh_repeat(policy, miss);
+    policy->repeats = weight ? policy->repeats + weight : 0;
 }

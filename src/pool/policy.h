@@ -9,6 +9,11 @@
 
 #define MP_MISSES_REMEMBERED 1024U
 
+struct mp_sighting {
+    uint32_t signature;
+    uint32_t allocations;
+};
+
 /* All zero is a pool without a past. */
 struct mp_policy {
     /* The most that has been live at once since the last trim, as far as misses have seen. */
@@ -16,9 +21,9 @@ struct mp_policy {
     /* Who borrowed last, and how many more times it must do so to count as alone. */
     const void *borrower;
     unsigned company;
-    /* Of the misses that called for moves: how many in a row had been seen before, and hashes. */
+    /* The misses that called for moves, and how long they have all been familiar. */
+    struct mp_sighting seen[MP_MISSES_REMEMBERED];
     unsigned repeats;
-    uint32_t seen[MP_MISSES_REMEMBERED];
 };
 
 /* A request that no idle span can serve, and the pool as it finds it. */
@@ -27,8 +32,11 @@ struct mp_miss {
     /* The limit, or the size of the device. */
     uint64_t capacity_bytes;
     uint64_t held_bytes;
+    uint64_t alias_bytes;
     uint64_t live_bytes;
     uint64_t big_block_count;
+    /* So far. Only differences mean anything. */
+    uint64_t allocations;
     /* With this request. */
     uint64_t peak_bytes;
 };
@@ -52,6 +60,9 @@ uint64_t mp_policy_loan_size(uint64_t size, uint64_t live_bytes);
 
 uint64_t mp_policy_slab_size(uint64_t size, uint64_t held_bytes);
 uint64_t mp_policy_page_size(const struct mp_miss *miss);
+
+/* How many bytes of aliases are worth keeping for pages to come back to. */
+uint64_t mp_policy_alias_bytes(uint64_t held_bytes);
 
 /* How far to grow for a miss that lacks so many bytes of pages, before idle ones are moved. */
 uint64_t mp_policy_growth(const struct mp_policy *policy, const struct mp_miss *miss,

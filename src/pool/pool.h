@@ -25,6 +25,10 @@ struct mp_pool {
     uint64_t page_moves;
     /* The number of lanes at which the next new one first retires those not needed. */
     size_t sweep_at;
+    /* A request has lost to other threads what it waited for, and they should let it go first. */
+    bool has_starving_request;
+    /* Until the any-stream lane has passed this serial, its fences must cover every context. */
+    uint64_t all_contexts_serial;
     /* The lane of MILLPOND_ANY_STREAM. Its fences cover the whole context. */
     struct mp_lane *any;
     struct mp_pages pages;

@@ -21,10 +21,8 @@ void mp_room_note_growth(struct mp_room *room, uint64_t bytes)
     room->device_bytes = mp_excess(room->device_bytes, bytes);
 }
 
-/* A little less may do. If that is refused too, halving ends the search soon. */
 void mp_room_note_refusal(struct mp_room *room, uint64_t bytes)
 {
-    room->device_bytes = room->was_refused ? bytes / 2 : bytes - 1;
-    room->was_refused = true;
+    room->device_bytes = bytes - 1;
     mp_room_measure(room);
 }

@@ -8,12 +8,11 @@
 struct mp_room {
     struct mp_pool *pool;
     uint64_t device_bytes;
-    bool was_refused;
 };
 
 static inline struct mp_room mp_room_unknown(struct mp_pool *pool)
 {
-    return (struct mp_room){pool, UINT64_MAX, false};
+    return (struct mp_room){pool, UINT64_MAX};
 }
 
 /* A multiple of the pool's smallest page. */

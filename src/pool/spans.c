@@ -56,6 +56,11 @@ struct mp_span *mp_spans_at(const struct mp_spans *spans, uint64_t address)
     return span && address < mp_range_end(&span->range) ? span : NULL;
 }
 
+struct mp_span *mp_spans_before(const struct mp_spans *spans, uint64_t address)
+{
+    return span_of_node(mp_tree_floor(spans->by_address, address - 1));
+}
+
 struct mp_span *mp_spans_from(const struct mp_spans *spans, uint64_t address)
 {
     return span_of_node(mp_tree_ceiling(spans->by_address, address));
@@ -89,6 +94,8 @@ void mp_span_loosen(struct mp_spans *spans, struct mp_span *span)
         mp_bins_remove(bins, &span->range);
     if (span->range.state == MP_SPAN_PENDING || span->range.state == MP_SPAN_ALIAS)
         mp_list_remove(&span->link);
+    if (span->range.state == MP_SPAN_ALIAS)
+        spans->alias_bytes -= span->range.size;
     if (span->range.state == MP_SPAN_PENDING) {
         MP_ASSERT(span->lane);
         spans->pending_bytes -= span->range.size;
@@ -225,6 +232,7 @@ void mp_span_make_alias(struct mp_spans *spans, struct mp_span *span, struct mp_
 {
     span->range.state = MP_SPAN_ALIAS;
     span->page = page;
+    spans->alias_bytes += span->range.size;
     mp_list_append(&page->aliases, &span->link);
     mp_bins_insert(&spans->gaps, &span->range);
 }

@@ -44,6 +44,7 @@ struct mp_span {
 struct mp_spans {
     struct mp_node *by_address;
     uint64_t pending_bytes;
+    uint64_t alias_bytes;
     struct mp_span *spare;
     size_t spare_count;
     struct mp_bins ready;
@@ -97,7 +98,8 @@ static inline bool mp_span_is_safe_for(const struct mp_span *span, const struct 
  */
 bool mp_spans_prepare(struct mp_spans *spans, size_t count);
 
-/* The span that holds `address`, and the first that starts at or after it; or NULL. */
+/* The span that holds `address`, the last that starts before it, the first from it on; or NULL. */
+struct mp_span *mp_spans_before(const struct mp_spans *spans, uint64_t address);
 struct mp_span *mp_spans_at(const struct mp_spans *spans, uint64_t address);
 struct mp_span *mp_spans_from(const struct mp_spans *spans, uint64_t address);
 

@@ -51,7 +51,7 @@ static const char *why_pending(struct mp_pool *pool)
 {
     if (pool->spans.pending_bytes == 0)
         return "";
-    if (mp_capture_in_progress(atomic_load(&pool->context)))
+    if (mp_capture_in_progress())
         return " (a graph capture rules out waiting for the context)";
     return " (on graphs or queued work)";
 }

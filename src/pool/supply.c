@@ -34,6 +34,7 @@ static CUresult add_slab(struct mp_room *room, uint64_t size, struct mp_span **s
         if (result != CUDA_ERROR_OUT_OF_MEMORY)
             return result;
         mp_room_note_refusal(room, mp_min(wanted, most));
+        wanted = mp_round_up(size, MP_SMALL_PAGE);
     }
     return CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -43,11 +44,13 @@ static struct mp_miss describe_miss(struct mp_pool *pool, uint64_t size)
     struct mp_miss miss = {.size = size,
                            .capacity_bytes = mp_device_capacity(pool->device),
                            .held_bytes = pool->held_bytes,
+                           .alias_bytes = pool->spans.alias_bytes,
                            .peak_bytes = pool->policy.peak_bytes};
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
         mp_lock(&lane->lock);
         miss.live_bytes += lane->heap.live_bytes;
+        miss.allocations += lane->heap.allocations;
         miss.big_block_count += lane->heap.big_block_count;
         miss.peak_bytes = mp_max(miss.peak_bytes, lane->heap.peak_bytes);
         mp_unlock(&lane->lock);
@@ -85,6 +88,7 @@ static CUresult supply_slab(struct mp_room *room, const struct mp_miss *miss, st
 CUresult mp_supply(struct mp_room *room, struct mp_lane *lane, uint64_t size, struct mp_span **span)
 {
     struct mp_pool *pool = room->pool;
+    mp_addresses_shed_aliases(pool, mp_policy_alias_bytes(pool->held_bytes));
     struct mp_miss miss = describe_miss(pool, size);
     struct mp_filling filling = {.room = room};
     if (!plan(&filling, lane, &miss))

@@ -20,7 +20,7 @@ static bool is_ready(struct mp_pool *pool, const struct mp_page *page)
 static CUresult release_slab(struct mp_pool *pool, struct mp_page *slab)
 {
     /* Freeing a slab is context-wide. */
-    if (mp_capture_in_progress(atomic_load(&pool->context)))
+    if (mp_capture_in_progress())
         return CUDA_SUCCESS;
     uint64_t size = slab->size;
     mp_spans_remove(&pool->spans, mp_spans_at(&pool->spans, slab->node.address));
@@ -77,7 +77,14 @@ static void forget_peaks(struct mp_pool *pool)
     }
 }
 
-static CUresult trim_pool(struct mp_pool *pool, uint64_t keep_bytes)
+CUresult mp_pool_shed(struct mp_pool *pool, uint64_t keep_bytes)
+{
+    mp_pool_drain_all(pool);
+    mp_pool_poll(pool);
+    return mp_pool_uses_pages(pool) ? mp_pool_release(pool, keep_bytes) : CUDA_SUCCESS;
+}
+
+CUresult mp_pool_trim(struct mp_pool *pool, uint64_t keep_bytes)
 {
     mp_pool_drain_all(pool);
     mp_pool_poll(pool);
@@ -94,7 +101,8 @@ static CUresult trim_pool(struct mp_pool *pool, uint64_t keep_bytes)
     return result;
 }
 
-CUresult mp_device_trim(struct mp_device *device, uint64_t keep_bytes, const struct mp_pool *spared)
+CUresult mp_device_shrink(struct mp_device *device, mp_shrink shrink, uint64_t keep_bytes,
+                          const struct mp_pool *spared)
 {
     for (struct mp_pool *pool = mp_pools(); pool; pool = pool->older) {
         if (pool->device != device || pool == spared || !mp_pool_living_context(pool) ||
@@ -103,7 +111,7 @@ CUresult mp_device_trim(struct mp_device *device, uint64_t keep_bytes, const str
         struct mp_call call;
         CUresult result = mp_call_begin_in(&call, MILLPOND_ANY_STREAM, pool);
         if (result == CUDA_SUCCESS) {
-            result = trim_pool(pool, keep_bytes);
+            result = shrink(pool, keep_bytes);
             mp_call_end(&call);
         }
         if (result != CUDA_SUCCESS && result != CUDA_ERROR_CONTEXT_IS_DESTROYED)
@@ -119,7 +127,7 @@ millpond_status millpond_trim(int device, size_t keep_bytes)
     millpond_status status = mp_devices_named(device, &first, &end);
     for (int i = first; i < end; i++) {
         struct mp_device *trimmed = mp_device(i);
-        CUresult result = mp_device_trim(trimmed, keep_bytes, NULL);
+        CUresult result = mp_device_shrink(trimmed, mp_pool_trim, keep_bytes, NULL);
         if (result != CUDA_SUCCESS)
             status = mp_driver_fail(result, "trim the pool");
         atomic_store(&trimmed->peak_held_bytes, 0);

@@ -34,9 +34,14 @@ static size_t plan_waits(struct mp_pool *pool, bool whole_context, struct errand
     return count;
 }
 
-static CUresult carry_out(const struct errand *waits, size_t count, bool whole_context)
+static bool must_cover_all_contexts(const struct mp_pool *pool)
 {
-    CUresult result = whole_context ? mp_cuda.context_synchronize() : CUDA_SUCCESS;
+    return pool->any->timeline.passed < pool->all_contexts_serial;
+}
+
+/* Waits for the events, unless an earlier wait has failed with `result`, and drops them. */
+static CUresult carry_out(const struct errand *waits, size_t count, CUresult result)
+{
     for (size_t i = 0; i < count; i++) {
         if (waits[i].event && result == CUDA_SUCCESS)
             result = mp_cuda.event_synchronize(waits[i].event->handle);
@@ -50,11 +55,15 @@ static CUresult wait_for_fences(struct mp_pool *pool)
     struct errand *waits = malloc(pool->lanes.count * sizeof *waits);
     if (!waits)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    bool whole_context = !mp_capture_in_progress(atomic_load(&pool->context));
+    bool whole_context = !mp_capture_in_progress();
     size_t count = plan_waits(pool, whole_context, waits);
+    bool all_contexts = must_cover_all_contexts(pool);
 
     mp_unlock(&pool->lock);
-    CUresult result = carry_out(waits, count, whole_context);
+    CUresult result = CUDA_SUCCESS;
+    if (whole_context)
+        result = all_contexts ? mp_contexts_synchronize() : mp_cuda.context_synchronize();
+    result = carry_out(waits, count, result);
     mp_lock(&pool->lock);
 
     for (size_t i = 0; i < count; i++) {
@@ -90,7 +99,7 @@ uint64_t mp_pool_awaitable_bytes(struct mp_pool *pool)
 void mp_call_fence_batch(struct mp_call *call)
 {
     if (mp_cuda.context_record_event && atomic_load(&call->lane->fence_is_due) &&
-        !mp_capture_in_progress(call->stream.key.context))
+        !must_cover_all_contexts(call->pool) && !mp_capture_in_progress())
         mp_call_fence(call);
 }
 
@@ -98,7 +107,7 @@ void mp_call_fence_batch(struct mp_call *call)
 static bool wait_for_a_batch(struct mp_call *call)
 {
     struct mp_pool *pool = call->pool;
-    if (mp_capture_in_progress(call->stream.key.context))
+    if (mp_capture_in_progress())
         return false;
     const struct mp_mark *oldest = mp_timeline_mark_for(&pool->any->timeline, 0);
     if (!oldest)
@@ -106,7 +115,7 @@ static bool wait_for_a_batch(struct mp_call *call)
 
     struct errand wait = {{pool->any, oldest->serial}, mp_event_share(oldest->event)};
     mp_unlock(&pool->lock);
-    CUresult result = carry_out(&wait, 1, false);
+    CUresult result = carry_out(&wait, 1, CUDA_SUCCESS);
     mp_lock(&pool->lock);
     if (result == CUDA_SUCCESS)
         mp_timeline_pass(&pool->any->timeline, wait.fence.serial);
