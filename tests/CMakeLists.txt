@@ -1,3 +1,12 @@
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+    message(FATAL_ERROR "The tests need cmocka (libcmocka-dev on Debian and Ubuntu)")
+endif()
+add_library(millpond_cmocka INTERFACE)
+target_include_directories(millpond_cmocka SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(millpond_cmocka INTERFACE ${CMOCKA_LIBRARY})
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder IN LISTS folders)
     get_filename_component(folder ${folder} DIRECTORY)

@@ -9,6 +9,9 @@
 #define BATCH_RECORDS 64
 #define FIRST_TABLE_BITS 5U
 
+/* The recent block escapes the count of unfenced bytes, so it must be small beside any bound. */
+#define LARGEST_RECENT (2 * MP_MIB)
+
 static struct mp_range *take_record(struct mp_heap *heap)
 {
     struct mp_range *record = heap->spare;
@@ -167,19 +170,8 @@ struct mp_range *mp_heap_carve(struct mp_heap *heap, struct mp_range *idle, uint
     return carve(heap, idle, bytes);
 }
 
-struct mp_range *mp_heap_allocate(struct mp_heap *heap, uint64_t bytes)
+MP_INLINE void strike_block(struct mp_heap *heap, const struct mp_range *block)
 {
-    struct mp_range *idle = mp_bins_fit(&heap->idle, mp_heap_size_for(bytes));
-    if (MP_UNLIKELY(!idle || !heap->spare || heap->block_count == heap->table_capacity))
-        return NULL;
-    return carve(heap, idle, bytes);
-}
-
-MP_INLINE void strike_block(struct mp_heap *heap, struct mp_range **link)
-{
-    const struct mp_range *block = *link;
-    MP_ASSERT(block && block->state == MP_RANGE_LIVE);
-    *link = block->next_in_table;
     heap->block_count--;
     heap->big_block_count -= block->size >= MP_BIG_BLOCK;
     heap->padding_bytes -= block->padding;
@@ -215,6 +207,41 @@ MP_INLINE void make_idle(struct mp_heap *heap, struct mp_range *range)
     mp_bins_insert(&heap->idle, range);
 }
 
+MP_INLINE void finish_free(struct mp_heap *heap, struct mp_range *block)
+{
+    strike_block(heap, block);
+    block->serial = heap->serial;
+    make_idle(heap, block);
+}
+
+void mp_heap_flush(struct mp_heap *heap)
+{
+    if (heap->recent)
+        finish_free(heap, heap->recent);
+    heap->recent = NULL;
+}
+
+static struct mp_range *allocate_anew(struct mp_heap *heap, uint64_t bytes)
+{
+    mp_heap_flush(heap);
+    struct mp_range *idle = mp_bins_fit(&heap->idle, mp_heap_size_for(bytes));
+    if (MP_UNLIKELY(!idle || !heap->spare || heap->block_count == heap->table_capacity))
+        return NULL;
+    return carve(heap, idle, bytes);
+}
+
+struct mp_range *mp_heap_allocate(struct mp_heap *heap, uint64_t bytes)
+{
+    struct mp_range *block = heap->recent;
+    if (!block || block->size - block->padding != bytes)
+        return allocate_anew(heap, bytes);
+    heap->recent = NULL;
+    heap->reused_bytes += block->size;
+    block->serial = heap->serial;
+    enter_in_table(heap, block);
+    return block;
+}
+
 bool mp_heap_free(struct mp_heap *heap, uint64_t address)
 {
     if (MP_UNLIKELY(!heap->table))
@@ -223,9 +250,13 @@ bool mp_heap_free(struct mp_heap *heap, uint64_t address)
     struct mp_range *block = *link;
     if (MP_UNLIKELY(!block || block->claims))
         return false;
-    strike_block(heap, link);
-    block->serial = heap->serial;
-    make_idle(heap, block);
+    *link = block->next_in_table;
+    struct mp_range *due = heap->recent;
+    heap->recent = block;
+    if (due)
+        finish_free(heap, due);
+    if (block->size > LARGEST_RECENT)
+        mp_heap_flush(heap);
     return true;
 }
 
@@ -282,7 +313,8 @@ struct mp_runs mp_heap_cut(struct mp_heap *heap, struct mp_range *edge, struct m
         heap->unfenced_bytes -= length_of(unfenced_part(heap, range));
         mp_bins_remove(&heap->idle, range);
     } else {
-        strike_block(heap, link_to(heap, range->address));
+        *link_to(heap, range->address) = range->next_in_table;
+        strike_block(heap, range);
     }
 
     struct mp_range *below = range->below;

@@ -33,6 +33,12 @@ struct mp_heap {
     uint64_t peak_bytes;
     uint64_t padding_bytes;
 
+    /*
+     * The block freed last, if it is small, in case the same size is asked for next. It has left
+     * the table, but all else counts it as live until mp_heap_flush.
+     */
+    struct mp_range *recent;
+
     struct mp_range **table;
     uint64_t table_capacity;
     unsigned table_shift;
@@ -69,6 +75,9 @@ struct mp_range *mp_heap_carve(struct mp_heap *heap, struct mp_range *idle, uint
 
 /* Frees the live block at `address`, unless there is none or it has claims. */
 bool mp_heap_free(struct mp_heap *heap, uint64_t address);
+
+/* Finishes the last free. Only mp_heap_allocate and mp_heap_free may be called without this. */
+void mp_heap_flush(struct mp_heap *heap);
 
 /* The live block that starts at `address`, or NULL. */
 struct mp_range *mp_heap_find(struct mp_heap *heap, uint64_t address);

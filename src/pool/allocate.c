@@ -66,12 +66,12 @@ static CUresult lacks_host_memory(struct request *request)
 static CUresult take_from_lane(struct request *request)
 {
     struct mp_lane *lane = request->call.lane;
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     bool prepared = mp_heap_prepare(&lane->heap);
     struct mp_range *block = mp_heap_allocate(&lane->heap, request->bytes);
     if (block)
         hand_out(request, block);
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
     if (block)
         return CUDA_SUCCESS;
     return prepared ? NOT_HERE : lacks_host_memory(request);
@@ -81,11 +81,11 @@ static CUresult take_from_lane(struct request *request)
 static CUresult take_from_span(struct request *request, struct mp_span *span)
 {
     struct mp_lane *lane = request->call.lane;
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     struct mp_range *idle = mp_lane_borrow(request->call.pool, lane, span, request->size);
     if (idle)
         hand_out(request, mp_heap_carve(&lane->heap, idle, request->bytes));
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
     mp_lane_refill(request->call.pool, lane);
     return idle ? CUDA_SUCCESS : lacks_host_memory(request);
 }

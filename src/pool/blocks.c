@@ -57,12 +57,12 @@ millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char 
     if (span->range.state != MP_SPAN_LENT)
         return fail_freed(ptr, verb);
     block->lane = span->lane;
-    mp_lock(&block->lane->lock);
+    mp_lane_lock(block->lane);
     block->range = mp_heap_find(&block->lane->heap, (uintptr_t)ptr);
     if (block->range)
         return MILLPOND_OK;
     millpond_status status = explain_miss(span, ptr, verb);
-    mp_unlock(&block->lane->lock);
+    mp_lane_unlock(block->lane);
     return status;
 }
 
@@ -96,7 +96,7 @@ millpond_status millpond_retain(void *ptr)
         block.range->claims->owners++;
     else
         status = mp_fail_host_memory();
-    mp_unlock(&block.lane->lock);
+    mp_lane_unlock(block.lane);
     mp_unlock(&pool->lock);
     return status;
 }
@@ -112,7 +112,7 @@ millpond_status millpond_locate(const void *ptr, void **base, size_t *offset)
     struct mp_pool *pool = find(ptr, "locate", &block, &status);
     if (!pool)
         return status;
-    mp_unlock(&block.lane->lock);
+    mp_lane_unlock(block.lane);
     const struct mp_page *page = mp_pages_at(&pool->pages, (uintptr_t)ptr);
     if (page->is_slab) {
         *base = (void *)(uintptr_t)page->node.address;

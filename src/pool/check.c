@@ -193,10 +193,10 @@ const char *mp_check(void)
         /* Only the holder of the pool's lock takes two lanes' locks, so their order is free. */
         mp_lock(&pool->lock);
         MP_LIST_EACH (link, &pool->lanes.in_use)
-            mp_lock(&mp_lane_of(link)->lock);
+            mp_lane_lock(mp_lane_of(link));
         broken = check_pool(pool);
         MP_LIST_EACH (link, &pool->lanes.in_use)
-            mp_unlock(&mp_lane_of(link)->lock);
+            mp_lane_unlock(mp_lane_of(link));
         mp_unlock(&pool->lock);
     }
     return broken;

@@ -50,7 +50,7 @@ static void drain(struct mp_pool *pool, struct mp_lane *lane, uint64_t keep_byte
 {
     if (!may_drain(lane))
         return;
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     const struct mp_bins *idle = &lane->heap.idle;
     struct mp_range *range = mp_bins_top(idle);
     for (int seen = 0; range && idle->bytes > keep_bytes && seen < MP_RANGES_DRAINED;) {
@@ -61,7 +61,7 @@ static void drain(struct mp_pool *pool, struct mp_lane *lane, uint64_t keep_byte
             break;
         range = next;
     }
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
 }
 
 void mp_lane_drain(struct mp_pool *pool, struct mp_lane *lane)
@@ -76,10 +76,10 @@ void mp_lane_drain_fenced(struct mp_pool *pool, struct mp_lane *lane)
 
 void mp_lane_relieve(struct mp_pool *pool, struct mp_lane *lane)
 {
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     uint64_t allowance = mp_lane_allowance(lane);
     bool has_too_much = lane->heap.idle.bytes > allowance;
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
     /* A stream with little live may be about to go quiet, so it keeps nothing. */
     uint64_t keep_bytes = allowance > 4 * MP_LEAST_ALLOWANCE ? allowance / 2 : 0;
     if (has_too_much)
@@ -90,11 +90,11 @@ void mp_lane_drain_all(struct mp_pool *pool, struct mp_lane *lane)
 {
     if (!may_drain(lane))
         return;
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     const struct mp_bins *idle = &lane->heap.idle;
     while (idle->bytes > 0 && give_back_up_to(pool, lane, mp_bins_top(idle), lane->timeline.open))
         continue;
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
 }
 
 void mp_pool_drain_all(struct mp_pool *pool)

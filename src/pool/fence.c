@@ -55,11 +55,11 @@ static bool may_mature(struct mp_pool *pool)
     uint64_t unfenced = 0;
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
-        mp_lock(&lane->lock);
+        mp_lane_lock(lane);
         uint64_t bytes =
             mp_excess(lane->heap.unfenced_bytes + lane->open_bytes, lane->heap.live_bytes);
         unfenced += lane->eager_fences ? 0 : mp_max(bytes, LEAST_UNFENCED);
-        mp_unlock(&lane->lock);
+        mp_lane_unlock(lane);
     }
     return unfenced < mp_max(UNFENCED_BUDGET, pool->held_bytes / 8);
 }
@@ -71,9 +71,9 @@ static void grow_older(struct mp_pool *pool, struct mp_lane *lane)
     if (left == 0 && (lane->key.kind != MP_STREAM_IDENTIFIED ||
                       (++lane->times_held_back < MOST_TIMES_HELD_BACK && !may_mature(pool))))
         left = MP_YOUNG_FENCES;
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     lane->eager_fences = left;
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
 }
 
 static struct mp_event *record(const struct mp_stream *stream)

@@ -96,7 +96,7 @@ static millpond_status free_in_call(struct mp_call *call, void *ptr)
         return status;
     uint64_t size = block.range->size;
     bool released = release(call, &block);
-    mp_unlock(&block.lane->lock);
+    mp_lane_unlock(block.lane);
     if (!released)
         return mp_fail_host_memory();
 

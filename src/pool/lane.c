@@ -67,11 +67,11 @@ struct mp_lane *mp_lanes_add(struct mp_lanes *lanes, const struct mp_stream_key 
 
 void mp_lanes_retire(struct mp_lanes *lanes, struct mp_lane *lane)
 {
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     atomic_store(&lane->id, MP_NO_ID);
     mp_heap_clear(&lane->heap);
     lane->eager_fences = MP_YOUNG_FENCES;
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
     lane->lent_bytes = 0;
 
     mp_timeline_pass(&lane->timeline, mp_lane_close_fence(lane));
@@ -94,9 +94,9 @@ void mp_lane_publish(struct mp_lane *lane)
     uint64_t id = lane->key.id;
     if (mp_quick_lane(id))
         return;
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     atomic_store(&lane->id, id);
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
     _Atomic(struct mp_lane *) *set = mp_quick_lanes[id % MP_QUICK_SETS];
     atomic_store(&set[1], atomic_exchange(&set[0], lane));
 }
@@ -112,10 +112,10 @@ void mp_lane_adjust_tolerance(struct mp_lane *lane, int eighths)
 
 uint64_t mp_lane_close_fence(struct mp_lane *lane)
 {
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     uint64_t closed = lane->timeline.open++;
     mp_heap_open_fence(&lane->heap, lane->timeline.open);
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
     atomic_store_explicit(&lane->fence_is_due, false, memory_order_relaxed);
     mp_list_splice(&lane->closed_spans, &lane->open_spans);
     lane->open_bytes = 0;

@@ -101,6 +101,18 @@ static inline bool mp_lane_is_ordered(const struct mp_lane *lane)
     return lane->key.kind == MP_STREAM_IDENTIFIED || lane->key.kind == MP_STREAM_ANONYMOUS;
 }
 
+/* Everything but the quick path locks a lane this way, and so finds its books up to date. */
+static inline void mp_lane_lock(struct mp_lane *lane)
+{
+    mp_lock(&lane->lock);
+    mp_heap_flush(&lane->heap);
+}
+
+static inline void mp_lane_unlock(struct mp_lane *lane)
+{
+    mp_unlock(&lane->lock);
+}
+
 /* The lane is locked. */
 MP_INLINE uint64_t mp_lane_allowance(const struct mp_lane *lane)
 {

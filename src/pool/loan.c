@@ -101,7 +101,7 @@ void mp_lane_refill(struct mp_pool *pool, struct mp_lane *lane)
     if (lane->capture)
         return;
     bool everything = may_have_everything(pool, lane);
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     uint64_t live = lane->heap.live_bytes;
     uint64_t most_lent = live + mp_min(mp_lane_allowance(lane) / 2, 2 * live);
     if (everything)
@@ -109,5 +109,5 @@ void mp_lane_refill(struct mp_pool *pool, struct mp_lane *lane)
     if (mp_lane_is_ordered(lane))
         refill_from(pool, lane, &lane->own_pending, most_lent, everything);
     refill_from(pool, lane, &pool->spans.ready, most_lent, everything);
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
 }

@@ -107,9 +107,9 @@ static CUresult pool_of(struct mp_context *context, struct mp_pool **pool)
 
 static uint64_t live_bytes_of(struct mp_lane *lane)
 {
-    mp_lock(&lane->lock);
+    mp_lane_lock(lane);
     uint64_t bytes = lane->heap.live_bytes;
-    mp_unlock(&lane->lock);
+    mp_lane_unlock(lane);
     return bytes;
 }
 

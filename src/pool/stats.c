@@ -18,12 +18,12 @@ void mp_pool_add_stats(struct mp_pool *pool, millpond_stats *stats)
     stats->page_moves += pool->page_moves;
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
-        mp_lock(&lane->lock);
+        mp_lane_lock(lane);
         stats->requested_bytes += lane->heap.live_bytes - lane->heap.padding_bytes;
         stats->padding_bytes += lane->heap.padding_bytes;
         stats->idle_bytes += lane->heap.idle.bytes;
         stats->live_blocks += lane->heap.block_count;
-        mp_unlock(&lane->lock);
+        mp_lane_unlock(lane);
     }
 }
 
@@ -40,9 +40,9 @@ static uint64_t largest_hole(struct mp_pool *pool)
     uint64_t largest = largest_in(&pool->spans.ready);
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
-        mp_lock(&lane->lock);
+        mp_lane_lock(lane);
         largest = mp_max(largest, largest_in(&lane->heap.idle));
-        mp_unlock(&lane->lock);
+        mp_lane_unlock(lane);
     }
     return largest;
 }

@@ -48,12 +48,12 @@ static struct mp_miss describe_miss(struct mp_pool *pool, uint64_t size)
                            .peak_bytes = pool->policy.peak_bytes};
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
-        mp_lock(&lane->lock);
+        mp_lane_lock(lane);
         miss.live_bytes += lane->heap.live_bytes;
         miss.allocations += lane->heap.allocations;
         miss.big_block_count += lane->heap.big_block_count;
         miss.peak_bytes = mp_max(miss.peak_bytes, lane->heap.peak_bytes);
-        mp_unlock(&lane->lock);
+        mp_lane_unlock(lane);
     }
     miss.peak_bytes = mp_max(miss.peak_bytes, miss.live_bytes + size);
     return miss;

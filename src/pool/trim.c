@@ -71,9 +71,9 @@ static void forget_peaks(struct mp_pool *pool)
     pool->policy = (struct mp_policy){0};
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
-        mp_lock(&lane->lock);
+        mp_lane_lock(lane);
         lane->heap.peak_bytes = lane->heap.live_bytes;
-        mp_unlock(&lane->lock);
+        mp_lane_unlock(lane);
     }
 }
 

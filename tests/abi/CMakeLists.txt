@@ -30,11 +30,6 @@ if(cuda_version LESS newest_call)
 endif()
 
 enable_language(CXX)
-find_library(MILLPOND_CMOCKA_LIBRARY cmocka)
-if(NOT MILLPOND_CMOCKA_LIBRARY)
-    message(FATAL_ERROR "The tests need cmocka (libcmocka-dev)")
-endif()
-
 set(typedefs ${MILLPOND_CUDA_INCLUDE_DIR}/cudaTypedefs.h)
 add_custom_command(OUTPUT our_types.h driver_lists.h
     COMMAND ${CMAKE_COMMAND} -DDRIVER=${driver} -DTYPEDEFS=${typedefs}
@@ -46,7 +41,7 @@ function(add_abi_test name)
     target_include_directories(abi_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${driver}/..)
     target_include_directories(abi_${name} SYSTEM PRIVATE
         ${MILLPOND_CUDA_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
-    target_link_libraries(abi_${name} PRIVATE ${MILLPOND_CMOCKA_LIBRARY})
+    target_link_libraries(abi_${name} PRIVATE millpond_cmocka)
     set_target_properties(abi_${name} PROPERTIES CXX_STANDARD 11
         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME abi.${name} COMMAND abi_${name})

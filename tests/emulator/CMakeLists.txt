@@ -1,16 +1,9 @@
 # Tests of the emulator itself. Those of driver behaviour run on a GPU too, which keeps it honest.
-find_path(CMOCKA_INCLUDE_DIR cmocka.h)
-find_library(CMOCKA_LIBRARY cmocka)
-if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
-    message(FATAL_ERROR "The tests need cmocka (libcmocka-dev)")
-endif()
-
 add_library(emulator_test_support STATIC support.c)
 target_include_directories(emulator_test_support
     PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/emulator)
-target_include_directories(emulator_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(emulator_test_support
-    PUBLIC ${CMOCKA_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+    PUBLIC millpond_cmocka Threads::Threads ${CMAKE_DL_LIBS})
 
 foreach(topic streams captures memory races controls profiles)
     add_executable(emulator_${topic}_test ${topic}.c)

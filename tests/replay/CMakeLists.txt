@@ -1,14 +1,7 @@
-find_library(CMOCKA_LIBRARY cmocka)
-find_path(CMOCKA_INCLUDE_DIR cmocka.h)
-if(NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE_DIR)
-    message(FATAL_ERROR "The tests need cmocka (libcmocka-dev on Debian and Ubuntu)")
-endif()
-
 add_library(replay_support STATIC support.c)
 set_target_properties(replay_support PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(replay_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
-target_link_libraries(replay_support PUBLIC millpond_trace ${CMOCKA_LIBRARY})
+target_link_libraries(replay_support PUBLIC millpond_trace millpond_cmocka)
 target_compile_definitions(replay_support PUBLIC
     COMMAND_PATH="$<TARGET_FILE:millpond_cli>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
