@@ -1,5 +1,5 @@
 /*
- * The driver's rounding: requests of up to 1 MiB are packed into granules of 2 MiB at multiples
+ * The driver's rounding: requests below 2 MiB are packed into granules of 2 MiB at multiples
  * of 512 bytes, and larger ones take whole granules.
  */
 #include "allocation.h"
@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define LARGEST_PACKED_BYTES MIB
+#define LARGEST_PACKED_BYTES (2 * MIB - 512)
 
 /* Portable, mapped and write-combined. */
 enum {

@@ -1,6 +1,11 @@
 #include "order/capture.h"
 
+#include "os/os.h"
+
 #include <stdlib.h>
+
+/* By then cuStreamEndCapture has long returned. */
+#define DISMISSAL_NANOSECONDS 10000000000U
 
 void mp_capture_drop(struct mp_capture *capture)
 {
@@ -51,7 +56,8 @@ static CUresult post_witness(struct mp_capture *capture, CUstream stream, CUeven
 }
 
 /* The context's list holds the first reference. */
-static CUresult create(const struct mp_stream *stream, CUevent event, struct mp_capture **created)
+static CUresult create(const struct mp_stream *stream, struct mp_event *event,
+                       struct mp_capture **created)
 {
     struct mp_capture *capture = calloc(1, sizeof *capture);
     if (!capture)
@@ -61,11 +67,12 @@ static CUresult create(const struct mp_stream *stream, CUevent event, struct mp_
     atomic_init(&capture->references, 1);
     CUresult result = watch_graph(capture, stream->handle);
     if (result == CUDA_SUCCESS)
-        result = post_witness(capture, stream->handle, event);
+        result = post_witness(capture, stream->handle, event->handle);
     if (result != CUDA_SUCCESS) {
         mp_capture_drop(capture);
         return result;
     }
+    capture->summons = mp_event_share(event);
     mp_list_append(&capture->context->captures, &capture->link);
     *created = capture;
     return CUDA_SUCCESS;
@@ -79,18 +86,45 @@ static bool witness_is_capturing(const struct mp_capture *capture)
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-/* The witnesses of a dead context have died with it. */
-static void forget_ended(struct mp_context *context)
+/* The context is locked. The witnesses of a dead one have died with it. */
+static void note_ends(struct mp_context *context)
 {
-    bool alive = !atomic_load(&context->dead);
     MP_LIST_EACH (link, &context->captures) {
         struct mp_capture *capture = MP_CONTAINER(link, struct mp_capture, link);
-        if (alive && witness_is_capturing(capture))
+        if (!atomic_load(&context->dead) && witness_is_capturing(capture))
             continue;
+        capture->ended_at = mp_os_nanoseconds() | 1;
+        mp_list_remove(link);
+        mp_list_append(&context->ended_captures, link);
+    }
+}
+
+static bool may_dismiss(const struct mp_capture *capture)
+{
+    return atomic_load(&capture->graph_is_gone) || atomic_load(&capture->context->dead) ||
+           mp_os_nanoseconds() > capture->ended_at + DISMISSAL_NANOSECONDS;
+}
+
+void mp_captures_update(struct mp_context *context)
+{
+    struct mp_link dismissed;
+    mp_list_init(&dismissed);
+    bool alive = mp_context_is_alive(context);
+    mp_lock(&context->lock);
+    note_ends(context);
+    MP_LIST_EACH (link, &context->ended_captures) {
+        if (may_dismiss(MP_CONTAINER(link, struct mp_capture, link))) {
+            mp_list_remove(link);
+            mp_list_append(&dismissed, link);
+        }
+    }
+    mp_unlock(&context->lock);
+
+    MP_LIST_EACH (link, &dismissed) {
+        struct mp_capture *capture = MP_CONTAINER(link, struct mp_capture, link);
         if (alive)
             mp_cuda.stream_destroy(capture->witness);
-        capture->witness = NULL;
-        mp_list_remove(link);
+        mp_event_drop(capture->summons);
         mp_capture_drop(capture);
     }
 }
@@ -112,27 +146,16 @@ CUresult mp_capture_join(const struct mp_stream *stream, struct mp_capture **cap
     CUresult result = mp_event_take(context, &event);
     if (result != CUDA_SUCCESS)
         return result;
+    mp_captures_update(context);
     mp_lock(&context->lock);
-    forget_ended(context);
     *capture = find(context, stream->key.id);
     if (!*capture)
-        result = create(stream, event->handle, capture);
+        result = create(stream, event, capture);
     if (result == CUDA_SUCCESS)
         atomic_fetch_add(&(*capture)->references, 1);
     mp_unlock(&context->lock);
     mp_event_drop(event);
     return result;
-}
-
-bool mp_capture_has_ended(struct mp_capture *capture)
-{
-    struct mp_context *context = capture->context;
-    mp_lock(&context->lock);
-    if (capture->witness)
-        forget_ended(context);
-    bool ended = !capture->witness;
-    mp_unlock(&context->lock);
-    return ended;
 }
 
 static bool has_captures(struct mp_context *context)
@@ -142,13 +165,21 @@ static bool has_captures(struct mp_context *context)
     mp_unlock(&context->lock);
     if (!had_captures)
         return false;
-    /* This finds out whether the witnesses may still be asked. */
-    mp_context_is_alive(context);
+    mp_captures_update(context);
     mp_lock(&context->lock);
-    forget_ended(context);
     bool has = !mp_list_is_empty(&context->captures);
     mp_unlock(&context->lock);
     return has;
+}
+
+bool mp_capture_has_ended(struct mp_capture *capture)
+{
+    if (!has_captures(capture->context))
+        return true;
+    mp_lock(&capture->context->lock);
+    bool ended = capture->ended_at != 0;
+    mp_unlock(&capture->context->lock);
+    return ended;
 }
 
 bool mp_capture_in_progress(void)

@@ -111,6 +111,7 @@ static CUresult create(CUcontext handle, struct mp_context **created)
         return result;
     }
     mp_list_init(&context->captures);
+    mp_list_init(&context->ended_captures);
     context->older = atomic_load(&contexts);
     atomic_store(&contexts, context);
     *created = context;

@@ -24,8 +24,9 @@ struct mp_context {
     /* Guards the rest. It is taken after any other lock. */
     struct mp_lock lock;
     struct mp_event *spare_events;
-    /* The captures that have called the library and are not yet known to have ended. */
+    /* The captures that have called the library and have a witness, before and after their end. */
     struct mp_link captures;
+    struct mp_link ended_captures;
 };
 
 /* A shared reference to an event. It is not recorded again until the last reference is gone. */

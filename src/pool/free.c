@@ -74,14 +74,15 @@ static bool release(struct mp_call *call, const struct mp_block *block)
 static CUresult mark_free_in_capture(struct mp_call *call)
 {
     struct mp_lane *lane = call->lane;
-    struct mp_event *event = NULL;
-    CUresult result = mp_event_take(lane->key.context, &event);
+    struct mp_event *event = lane->last_free;
+    CUresult result = event ? CUDA_SUCCESS : mp_event_take(lane->key.context, &event);
     if (result != CUDA_SUCCESS)
         return result;
     result = mp_cuda.event_record(event->handle, call->stream.handle);
-    mp_event_drop(result == CUDA_SUCCESS ? lane->last_free : event);
     if (result == CUDA_SUCCESS)
         lane->last_free = event;
+    else if (!lane->last_free)
+        mp_event_drop(event);
     return result;
 }
 

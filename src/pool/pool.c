@@ -25,6 +25,7 @@ static void bury(struct mp_pool *pool)
     mp_addresses_release_all(pool);
     MP_LIST_EACH (link, &pool->lanes.in_use)
         mp_lanes_retire(&pool->lanes, mp_lane_of(link));
+    mp_captures_update(atomic_load(&pool->context));
     mp_device_refund(pool->device, pool->held_bytes);
     pool->held_bytes = 0;
     pool->policy = (struct mp_policy){0};
@@ -133,6 +134,7 @@ void mp_pool_sweep(struct mp_pool *pool)
             lane->awaited <= lane->timeline.passed)
             mp_lanes_retire(&pool->lanes, lane);
     }
+    mp_captures_update(atomic_load(&pool->context));
     pool->sweep_at = mp_max(FEWEST_LANES_SWEPT, 2 * pool->lanes.count);
 }
 
@@ -153,6 +155,9 @@ static CUresult add_lane(struct mp_call *call)
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     call->lane->capture = capture;
+    /* The lane, and with it its event, must stay until the graph is gone. */
+    if (capture)
+        mp_fence_await(mp_open_fence(call->lane));
     return CUDA_SUCCESS;
 }
 

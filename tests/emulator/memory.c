@@ -16,11 +16,13 @@ static void plain_allocations_are_rounded_and_packed(void **state)
     (void)state;
     assert_int_equal(cost_of(4000), 2 * MIB);
     assert_int_equal(cost_of(18000), 0);
+    assert_int_equal(cost_of(MIB + 1), 0);
     assert_int_equal(cost_of(MIB + 1), 2 * MIB);
     size_t total = 0;
-    for (int i = 0; i < 10; i++)
+    for (int i = 0; i < 6; i++)
         total += cost_of(700 << 10);
-    assert_int_equal(total, 8 * MIB);
+    assert_int_equal(total, 4 * MIB);
+    assert_int_equal(cost_of(3 * MIB), 4 * MIB);
 
     CUdeviceptr address = 0;
     size_t pitch = 0;
