@@ -1,0 +1,42 @@
+/* What `millpond run` and the drop-in agree on. They are built together, and none of it is public.
+ */
+#ifndef MILLPOND_DROPIN_CONTRACT_H
+#define MILLPOND_DROPIN_CONTRACT_H
+
+#include "os/compiler.h"
+
+#include <stdatomic.h>
+
+/* The drop-in, from the folder of the command. Its SONAME is libcuda.so.1. */
+#define MP_DROPIN_PATH "../lib/millpond/dropin/libcuda.so.1"
+
+/*
+ * The drop-in needs a library of this name, and looks for it beside the path that it was loaded
+ * by. The command makes it a link to the real driver.
+ */
+#define MP_DRIVER_LINK "libmillpond-driver.so"
+
+/* "1" if frees are not to wait. */
+#define MP_RUN_NO_WAIT "MILLPOND_RUN_NO_WAIT"
+/* In decimal, the most bytes that a process may have cached for each device. Unset for no limit. */
+#define MP_RUN_LIMIT "MILLPOND_RUN_LIMIT"
+/* The path of a zeroed file of one mp_run_counters, which every process maps if it can. */
+#define MP_RUN_COUNTERS "MILLPOND_RUN_COUNTERS"
+
+#define MP_RUN_TALLIES 64
+
+/* Contexts count apart, so that devices share no cache line. */
+struct mp_run_tally {
+    /* Device, pitched and pinned allocations that succeeded, and those served from the cache. */
+    _Alignas(MP_CACHE_LINE) _Atomic uint64_t allocations;
+    _Atomic uint64_t hits;
+};
+
+struct mp_run_counters {
+    /* Processes in which cuInit succeeded through the drop-in. */
+    _Atomic uint64_t processes;
+    _Atomic uint64_t next_tally;
+    struct mp_run_tally tallies[MP_RUN_TALLIES];
+};
+
+#endif
