@@ -11,6 +11,7 @@ static const struct command {
     const char *summary;
     enum mp_exit (*run)(char **arguments);
 } commands[] = {
+    {"run", "Speed up a CUDA program without rebuilding it", mp_run_command},
     {"replay", "Run an allocation trace on the pool, beside CUDA's allocators", mp_replay_command},
 };
 
@@ -27,6 +28,7 @@ static void print_help(FILE *file)
         fprintf(file, "  %-10s%s\n", commands[i].name, commands[i].summary);
     fputs("\n"
           "Examples:\n"
+          "  millpond run -- ./program input.dat       Cache a program's allocations\n"
           "  millpond replay trace.csv                 Compare time and memory\n"
           "  millpond replay --limit 8GiB trace.csv    Would this fit in 8 GiB?\n"
           "  millpond replay --help                    Show a command's options\n",

@@ -1,6 +1,7 @@
 #include "cli/replay_options.h"
 
 #include "cli/measure.h"
+#include "cli/options.h"
 #include "os/size.h"
 #include "trace/escape.h"
 
@@ -48,18 +49,6 @@ MP_PRINTF(1, 2) static bool complain(const char *format, ...)
     return false;
 }
 
-/* Returns the value of `NAME VALUE` or `NAME=VALUE`, "" if it is missing, or NULL if not NAME. */
-static const char *take_value(char ***next, const char *name)
-{
-    const char *argument = **next;
-    size_t length = strlen(name);
-    if (strncmp(argument, name, length) != 0)
-        return NULL;
-    if (argument[length] != '\0')
-        return argument[length] == '=' ? argument + length + 1 : NULL;
-    return (*next)[1] ? *++*next : "";
-}
-
 static bool parse_count(const char *name, const char *text, uint64_t most, uint64_t *count)
 {
     errno = 0;
@@ -80,13 +69,13 @@ static bool parse_limit(const char *text, uint64_t *bytes)
 
 static bool parse_option(char ***next, struct mp_replay_options *options)
 {
-    const char *value = take_value(next, "--limit");
+    const char *value = mp_option_value(next, "--limit");
     if (value)
         return parse_limit(value, &options->limit_bytes);
-    value = take_value(next, "--repeat");
+    value = mp_option_value(next, "--repeat");
     if (value)
         return parse_count("--repeat", value, MP_MAX_REPEATS, &options->repeats);
-    value = take_value(next, "--scale");
+    value = mp_option_value(next, "--scale");
     if (value)
         return parse_count("--scale", value, UINT32_MAX, &options->scale);
 

@@ -1,0 +1,17 @@
+/* File names. */
+#ifndef MILLPOND_CLI_PATH_H
+#define MILLPOND_CLI_PATH_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct mp_path {
+    char text[PATH_MAX];
+};
+
+/* Both return false, and set errno, if the result is too long. */
+bool mp_path_join(struct mp_path *path, const char *folder, const char *name);
+/* `name` in the folder that holds `file`. */
+bool mp_path_beside(struct mp_path *path, const char *file, const char *name);
+
+#endif

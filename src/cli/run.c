@@ -1,0 +1,98 @@
+/* `millpond run`: starts a program with the drop-in, and says what the cache did for it. */
+#include "cli/child.h"
+#include "cli/commands.h"
+#include "cli/counters.h"
+#include "cli/preload.h"
+#include "cli/run_options.h"
+#include "trace/escape.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define NOTHING "millpond: nothing was intercepted: "
+
+static enum mp_exit fail(enum mp_exit status, const struct mp_problem *problem)
+{
+    fputs("millpond run: ", stderr);
+    mp_print_escaped(stderr, problem->cause);
+    fputc('\n', stderr);
+    return status;
+}
+
+static void print_totals(struct mp_totals totals)
+{
+    if (totals.allocations > 0)
+        fprintf(stderr, "millpond: served %" PRIu64 " of %" PRIu64 " allocation%s from the cache\n",
+                totals.hits, totals.allocations, totals.allocations == 1 ? "" : "s");
+    else if (totals.processes > 0)
+        fputs(NOTHING "CUDA started, but the program allocated nothing, or only what passes "
+                      "through (managed memory, cudaMallocAsync, virtual memory)\n",
+              stderr);
+    else
+        fputs(NOTHING "CUDA never started, or the program bypassed Millpond (a static executable, "
+                      "a driver opened by its absolute path, a cleared environment)\n",
+              stderr);
+}
+
+/* The options of an enclosing run are not inherited. */
+static bool export_options(const struct mp_run_options *options, struct mp_problem *problem)
+{
+    char limit[24];
+    snprintf(limit, sizeof limit, "%" PRIu64, options->limit_bytes);
+    unsetenv(MP_RUN_NO_WAIT);
+    unsetenv(MP_RUN_LIMIT);
+    if ((options->no_wait && setenv(MP_RUN_NO_WAIT, "1", 1) != 0) ||
+        (options->has_limit && setenv(MP_RUN_LIMIT, limit, 1) != 0))
+        return mp_problem_set_no_memory(problem);
+    return true;
+}
+
+static enum mp_exit run_without_driver(char **program, const char *reason)
+{
+    struct mp_problem problem;
+    int ending = 0;
+    enum mp_exit status = mp_child_run(program, &ending, &problem);
+    if (status != MP_EXIT_OK)
+        return fail(status, &problem);
+    fputs(NOTHING "there is no CUDA driver (", stderr);
+    mp_print_escaped(stderr, reason);
+    fputs(")\n", stderr);
+    return mp_child_end_alike(ending);
+}
+
+static enum mp_exit run_and_count(char **program, const char *folder)
+{
+    struct mp_problem problem;
+    struct mp_counters counters;
+    if (!mp_counters_create(&counters, folder, &problem))
+        return fail(MP_EXIT_WRAPPER_FAILED, &problem);
+    int ending = 0;
+    enum mp_exit status = mp_child_run(program, &ending, &problem);
+    struct mp_totals totals = mp_counters_collect(&counters);
+    if (status != MP_EXIT_OK)
+        return fail(status, &problem);
+    print_totals(totals);
+    return mp_child_end_alike(ending);
+}
+
+enum mp_exit mp_run_command(char **arguments)
+{
+    /* Each line is one write, so that those of many ranks do not mix. */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    struct mp_run_options options;
+    if (!mp_run_options_parse(arguments, &options))
+        return MP_EXIT_WRAPPER_FAILED;
+    if (options.help) {
+        fputs(mp_run_help, stdout);
+        return MP_EXIT_OK;
+    }
+    struct mp_problem problem;
+    struct mp_preload preload;
+    bool has_driver = mp_preload_find_driver(&preload, &problem);
+    if (has_driver && !(mp_preload_apply(&preload, &problem) && export_options(&options, &problem)))
+        return fail(MP_EXIT_WRAPPER_FAILED, &problem);
+    if (options.quiet)
+        return fail(mp_child_become(options.program, &problem), &problem);
+    return has_driver ? run_and_count(options.program, preload.folder.text)
+                      : run_without_driver(options.program, problem.cause);
+}
