@@ -7,7 +7,8 @@ JOBS ?= $(shell nproc)
 build = cmake -S . -B $(1) $(2) $(OPTIONS) && MAKEFLAGS=-s cmake --build $(1) --parallel $(JOBS)
 CTEST = cd $(BUILD) && ctest --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-gpu bench bench-peers bench-scaling lint clean
+.PHONY: all demo test test-gpu examples bench bench-dropin bench-peers bench-scaling lint \
+    lint-python clean
 .NOTPARALLEL:
 
 all:
@@ -28,10 +29,19 @@ test-gpu:
 	$(call build,$(BUILD),-DMILLPOND_TESTS=ON)
 	$(CTEST) -L gpu --parallel 1
 
+# The plain CUDA programs, which need nvcc.
+examples:
+	$(call build,$(BUILD),-DMILLPOND_CUDA_EXAMPLES=ON)
+
 # For the choices: make bench ARGUMENTS=--help
 bench:
 	$(call build,$(BUILD),-DMILLPOND_BENCH=ON)
 	$(BUILD)/bench/millpond-bench $(ARGUMENTS)
+
+# Programs with and without `millpond run`. For the choices: make bench-dropin ARGUMENTS=--help
+bench-dropin: examples
+	bench/dropin/compare.py --millpond $(BUILD)/bin/millpond --examples $(BUILD)/examples/bin \
+	    $(ARGUMENTS)
 
 # RMM and PyTorch for CUDA 13, in the versions that the benchmarks are written for.
 bench-peers:
@@ -49,6 +59,10 @@ lint:
 	$(call build,$(BUILD),-DMILLPOND_TESTS=ON -DMILLPOND_BENCH=ON)
 	scripts/check-library.sh $(BUILD)/lib/libmillpond.so
 	scripts/check-tidy.sh $(BUILD)
+
+# Needs ruff and mypy.
+lint-python:
+	scripts/check-python.sh
 
 clean:
 	rm -rf $(BUILD)
