@@ -26,6 +26,7 @@ if(MILLPOND_TESTS)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(src/dropin)
 add_subdirectory(src/cli)
 add_subdirectory(emulator)
 add_subdirectory(examples)

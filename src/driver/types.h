@@ -69,7 +69,11 @@ typedef enum {
 } CUdevice_attribute;
 
 typedef enum {
-    CU_POINTER_ATTRIBUTE_BUFFER_ID = 7
+    CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
+    CU_POINTER_ATTRIBUTE_HOST_POINTER = 4,
+    CU_POINTER_ATTRIBUTE_P2P_TOKENS = 5,
+    CU_POINTER_ATTRIBUTE_BUFFER_ID = 7,
+    CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12
 } CUpointer_attribute;
 
 typedef enum {

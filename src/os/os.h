@@ -14,12 +14,18 @@ uint64_t mp_os_nanoseconds(void);
 void mp_os_yield(void);
 void mp_os_sleep(uint64_t nanoseconds);
 
+/* Starts a thread that nobody joins and that takes no signals. */
+bool mp_os_start_thread(void (*run)(void));
+
 /* Runs `handler` in the child after every fork from now on. */
 bool mp_os_on_fork(void (*handler)(void));
 
 /* Returns NULL, and the loader's words in *reason, on failure. A library is never closed. */
 void *mp_os_library_open(const char *path, const char **reason);
 mp_function mp_os_library_find(void *library, const char *symbol);
+
+/* Maps, shared, a plain file of the user's that has just this size; or returns NULL. */
+void *mp_os_map_own_file(const char *path, size_t bytes);
 
 /* Zeroed memory that starts a cache line, or NULL. */
 void *mp_os_aligned_new(size_t bytes);

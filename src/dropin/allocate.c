@@ -1,0 +1,183 @@
+/* The allocations that the cache serves. Anything odd about one is left for the driver to judge. */
+#include "dropin/caches.h"
+#include "dropin/gates.h"
+#include "dropin/retry.h"
+#include "dropin/settings.h"
+#include "dropin/shed.h"
+#include "dropin/wait.h"
+#include "os/os.h"
+
+#define HOST_FLAGS (MP_SHELF_COUNT - MP_SHELF_HOST_FLAGS - 1U)
+#define LARGEST_CACHED (MP_LARGEST_RANGE / 2)
+/* The driver has its own say on wider rows. */
+#define LARGEST_PITCHED_WIDTH MP_GIB
+
+static bool is_cacheable(uint64_t bytes)
+{
+    return bytes > 0 && bytes <= LARGEST_CACHED && mp_dropin_is_on() && !mp_is_capturing();
+}
+
+static void count(_Atomic uint64_t *counter)
+{
+    atomic_fetch_add_explicit(counter, 1, memory_order_relaxed);
+}
+
+/* Sets *is_full if the cache had rather not grow for this request. */
+static uint64_t take_idle(struct mp_cache *cache, enum mp_shelf shelf, uint64_t bytes,
+                          bool *is_full)
+{
+    mp_lock(&cache->lock);
+    uint64_t address = mp_cache_take(cache, shelf, bytes);
+    *is_full = !address && !mp_cache_may_grow(cache, shelf, bytes);
+    mp_unlock(&cache->lock);
+    return address;
+}
+
+/* Where frees do not wait, this is what keeps a CPU that runs ahead from growing without end. */
+static uint64_t take_pending(struct mp_cache *cache, enum mp_shelf shelf, uint64_t bytes)
+{
+    bool is_full = false;
+    mp_cache_fence(cache);
+    uint64_t address = take_idle(cache, shelf, bytes, &is_full);
+    while (is_full && mp_cache_await_oldest(cache))
+        address = take_idle(cache, shelf, bytes, &is_full);
+    return address;
+}
+
+static uint64_t take_cached(enum mp_shelf shelf, uint64_t bytes)
+{
+    struct mp_cache *cache = mp_cache_current();
+    if (!cache)
+        return 0;
+    bool is_full = false;
+    uint64_t address = take_idle(cache, shelf, bytes, &is_full);
+    if (!address && mp_settings.no_wait)
+        address = take_pending(cache, shelf, bytes);
+    if (address) {
+        count(&cache->tally->allocations);
+        count(&cache->tally->hits);
+    }
+    return address;
+}
+
+static CUresult ask_driver(enum mp_shelf shelf, uint64_t size, uint64_t *address)
+{
+    CUdeviceptr on_device = 0;
+    void *on_host = NULL;
+    CUresult result = CUDA_SUCCESS;
+    unsigned attempts = 0;
+    do {
+        if (shelf == MP_SHELF_DEVICE)
+            result = MP_REAL(cuMemAlloc_v2, &on_device, size);
+        else if (shelf == MP_SHELF_HOST)
+            result = MP_REAL(cuMemAllocHost_v2, &on_host, size);
+        else
+            result = MP_REAL(cuMemHostAlloc, &on_host, size, shelf - MP_SHELF_HOST_FLAGS);
+    } while (mp_should_retry(result, &attempts));
+    *address = shelf == MP_SHELF_DEVICE ? on_device : (uintptr_t)on_host;
+    return result;
+}
+
+/* A block that cannot be entered in the books is simply the driver's, and so is its free. */
+static void adopt(enum mp_shelf shelf, uint64_t address, uint64_t bytes)
+{
+    struct mp_cache *cache = mp_cache_open();
+    if (!cache)
+        return;
+    struct mp_cached block = {.range = {.address = address, .size = mp_cache_size_for(bytes)},
+                              .bytes = bytes,
+                              .shelf = shelf};
+    mp_lock(&cache->lock);
+    mp_cache_add(cache, &block);
+    mp_unlock(&cache->lock);
+    count(&cache->tally->allocations);
+    /* By default an allocation does not wait for the device, so neither may this. */
+    if (mp_settings.no_wait)
+        mp_cache_shed(cache, mp_os_nanoseconds());
+    else
+        mp_cache_shed_if_quiet(cache);
+}
+
+/* After a failure the caller makes the program's own call, which fails in the driver's own way. */
+static uint64_t allocate(enum mp_shelf shelf, uint64_t bytes)
+{
+    if (!is_cacheable(bytes))
+        return 0;
+    uint64_t address = take_cached(shelf, bytes);
+    if (address)
+        return address;
+    if (ask_driver(shelf, mp_cache_size_for(bytes), &address) != CUDA_SUCCESS)
+        return 0;
+    adopt(shelf, address, bytes);
+    return address;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes)
+{
+    uint64_t served = address ? allocate(MP_SHELF_DEVICE, bytes) : 0;
+    if (served) {
+        *address = served;
+        return CUDA_SUCCESS;
+    }
+    MP_RETURN_RETRYING(cuMemAlloc_v2, address, bytes);
+}
+
+CUresult cuMemAllocHost_v2(void **pointer, size_t bytes)
+{
+    uint64_t served = pointer ? allocate(MP_SHELF_HOST, bytes) : 0;
+    if (served) {
+        *pointer = (void *)(uintptr_t)served;
+        return CUDA_SUCCESS;
+    }
+    MP_RETURN_RETRYING(cuMemAllocHost_v2, pointer, bytes);
+}
+
+CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags)
+{
+    uint64_t served =
+        pointer && flags <= HOST_FLAGS ? allocate(MP_SHELF_HOST_FLAGS + flags, bytes) : 0;
+    if (served) {
+        *pointer = (void *)(uintptr_t)served;
+        return CUDA_SUCCESS;
+    }
+    MP_RETURN_RETRYING(cuMemHostAlloc, pointer, bytes, flags);
+}
+
+/* The driver rounds a row up to its pitch for one byte. The block that shows it joins the cache. */
+static size_t pitch_unit(unsigned element)
+{
+    struct mp_cache *cache = mp_cache_current();
+    _Atomic size_t *known = cache ? &cache->pitch_units[element / 8] : NULL;
+    size_t unit = known ? atomic_load(known) : 0;
+    CUdeviceptr address = 0;
+    if (unit || MP_REAL(cuMemAllocPitch_v2, &address, &unit, 1, 1, element) != CUDA_SUCCESS)
+        return unit;
+    cache = mp_cache_open();
+    struct mp_cached block = {.range = {.address = address, .size = mp_cache_size_for(unit)},
+                              .bytes = unit};
+    if (!cache || block.range.size != unit)
+        return 0;
+    mp_lock(&cache->lock);
+    if (mp_cache_add(cache, &block))
+        mp_cache_keep(cache, mp_cache_at(cache, address), mp_os_nanoseconds());
+    mp_unlock(&cache->lock);
+    atomic_store(&cache->pitch_units[element / 8], unit);
+    return unit;
+}
+
+CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t rows,
+                            unsigned element)
+{
+    bool is_plain = address && pitch && (element == 4 || element == 8 || element == 16) &&
+                    width <= LARGEST_PITCHED_WIDTH && is_cacheable(width) && is_cacheable(rows);
+    size_t unit = is_plain ? pitch_unit(element) : 0;
+    uint64_t row = unit ? mp_round_up(width, unit) : 0;
+    uint64_t served =
+        row && rows <= LARGEST_CACHED / row ? allocate(MP_SHELF_DEVICE, row * rows) : 0;
+    if (served) {
+        *address = served;
+        *pitch = row;
+        return CUDA_SUCCESS;
+    }
+    MP_RETURN_RETRYING(cuMemAllocPitch_v2, address, pitch, width, rows, element);
+}

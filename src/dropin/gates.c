@@ -1,0 +1,189 @@
+#include "dropin/gates.h"
+
+#include "dropin/caches.h"
+#include "dropin/real.h"
+#include "dropin/settings.h"
+#include "os/os.h"
+
+#define NAP_NANOSECONDS 20000
+/* A visit may be stuck behind a kernel that never ends, which must not hold up the exit. */
+#define MOST_NAPS_AT_EXIT 10000
+
+static atomic_uint captures;
+static atomic_uint teardowns;
+/* Apart from the two above, which every free reads. */
+static _Alignas(MP_CACHE_LINE) atomic_uint visits;
+
+bool mp_is_capturing(void)
+{
+    return atomic_load(&captures) > 0;
+}
+
+bool mp_wide_call_begin(struct mp_cache *cache)
+{
+    atomic_fetch_add(&cache->wide_calls, 1);
+    if (!mp_is_capturing())
+        return true;
+    mp_wide_call_end(cache);
+    return false;
+}
+
+void mp_wide_call_end(struct mp_cache *cache)
+{
+    atomic_fetch_sub(&cache->wide_calls, 1);
+}
+
+static void capture_is_coming(void)
+{
+    atomic_fetch_add(&captures, 1);
+    for (struct mp_cache *cache = mp_caches(); cache; cache = cache->older) {
+        while (atomic_load(&cache->wide_calls) > 0)
+            mp_os_sleep(NAP_NANOSECONDS);
+    }
+}
+
+static CUresult capture_began(CUresult result)
+{
+    if (result != CUDA_SUCCESS)
+        atomic_fetch_sub(&captures, 1);
+    return result;
+}
+
+#define BEGIN_CAPTURE(symbol, ...)                                                                 \
+    (capture_is_coming(), capture_began(MP_REAL(symbol, __VA_ARGS__)))
+
+CUresult cuStreamBeginCapture(CUstream stream)
+{
+    return BEGIN_CAPTURE(cuStreamBeginCapture, stream);
+}
+
+CUresult cuStreamBeginCapture_ptsz(CUstream stream)
+{
+    return BEGIN_CAPTURE(cuStreamBeginCapture_ptsz, stream);
+}
+
+CUresult cuStreamBeginCapture_v2(CUstream stream, int mode)
+{
+    return BEGIN_CAPTURE(cuStreamBeginCapture_v2, stream, mode);
+}
+
+CUresult cuStreamBeginCapture_v2_ptsz(CUstream stream, int mode)
+{
+    return BEGIN_CAPTURE(cuStreamBeginCapture_v2_ptsz, stream, mode);
+}
+
+CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, void *nodes, void *edges,
+                                     size_t count, int mode)
+{
+    return BEGIN_CAPTURE(cuStreamBeginCaptureToGraph, stream, graph, nodes, edges, count, mode);
+}
+
+CUresult cuStreamBeginCaptureToGraph_ptsz(CUstream stream, CUgraph graph, void *nodes, void *edges,
+                                          size_t count, int mode)
+{
+    return BEGIN_CAPTURE(cuStreamBeginCaptureToGraph_ptsz, stream, graph, nodes, edges, count,
+                         mode);
+}
+
+static bool is_in_capture(CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return mp_dropin_is_on() && mp_is_capturing() && mp_cuda.stream_is_capturing &&
+           mp_cuda.stream_is_capturing(stream, &status) == CUDA_SUCCESS &&
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+/* Some errors end the capture and some do not, so ask the stream. */
+static CUresult end_capture(CUresult (*end)(CUstream, CUgraph *), CUstream stream, CUgraph *graph)
+{
+    bool was_in_capture = is_in_capture(stream);
+    CUresult result = end ? end(stream, graph) : CUDA_ERROR_NOT_SUPPORTED;
+    if (was_in_capture && !is_in_capture(stream))
+        atomic_fetch_sub(&captures, 1);
+    return result;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+{
+    return end_capture(mp_real()->cuStreamEndCapture, stream, graph);
+}
+
+CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph)
+{
+    return end_capture(mp_real()->cuStreamEndCapture_ptsz, stream ? stream : CU_STREAM_PER_THREAD,
+                       graph);
+}
+
+bool mp_visit_begin(struct mp_visit *visit, struct mp_context *context)
+{
+    atomic_fetch_add(&visits, 1);
+    if (atomic_load(&teardowns) > 0 || !mp_context_is_alive(context) ||
+        mp_cuda.context_push(context->handle) != CUDA_SUCCESS) {
+        atomic_fetch_sub(&visits, 1);
+        return false;
+    }
+    visit->outer_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    visit->relaxed = mp_cuda.exchange_capture_mode &&
+                     mp_cuda.exchange_capture_mode(&visit->outer_mode) == CUDA_SUCCESS;
+    return true;
+}
+
+void mp_visit_end(struct mp_visit *visit)
+{
+    CUcontext popped = NULL;
+    if (visit->relaxed)
+        mp_cuda.exchange_capture_mode(&visit->outer_mode);
+    mp_cuda.context_pop(&popped);
+    atomic_fetch_sub(&visits, 1);
+}
+
+static void teardown_is_coming(uint64_t most_naps)
+{
+    atomic_fetch_add(&teardowns, 1);
+    for (uint64_t i = 0; i < most_naps && mp_dropin_is_on() && atomic_load(&visits) > 0; i++)
+        mp_os_sleep(NAP_NANOSECONDS);
+}
+
+void mp_visits_stop(void)
+{
+    teardown_is_coming(MOST_NAPS_AT_EXIT);
+}
+
+static CUresult teardown_ended(CUresult result)
+{
+    atomic_fetch_sub(&teardowns, 1);
+    return result;
+}
+
+#define TEAR_DOWN(symbol, argument)                                                                \
+    (teardown_is_coming(UINT64_MAX), teardown_ended(MP_REAL(symbol, argument)))
+
+CUresult cuCtxDestroy(CUcontext context)
+{
+    return TEAR_DOWN(cuCtxDestroy, context);
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context)
+{
+    return TEAR_DOWN(cuCtxDestroy_v2, context);
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device)
+{
+    return TEAR_DOWN(cuDevicePrimaryCtxRelease, device);
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
+{
+    return TEAR_DOWN(cuDevicePrimaryCtxRelease_v2, device);
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice device)
+{
+    return TEAR_DOWN(cuDevicePrimaryCtxReset, device);
+}
+
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
+{
+    return TEAR_DOWN(cuDevicePrimaryCtxReset_v2, device);
+}

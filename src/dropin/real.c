@@ -1,0 +1,68 @@
+#include "dropin/real.h"
+
+#include "dropin/contract.h"
+#include "os/lock.h"
+#include "os/os.h"
+
+static struct mp_real real;
+
+/* Not a constructor: another library's constructor may call CUDA before ours has run. */
+static MP_COLD void look_up(void)
+{
+    const char *reason = NULL;
+    void *driver = mp_os_library_open(MP_DRIVER_LINK, &reason);
+    if (!driver)
+        return;
+        /* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FIND(symbol, parameters)                                                                   \
+    real.symbol = (CUresult(*) parameters)mp_os_library_find(driver, #symbol);
+#define FIND_WORDS(symbol, count) FIND(symbol, (MP_WORDS_##count(uintptr_t)))
+    /* NOLINTEND(bugprone-macro-parentheses) */
+    MP_HOOKS(FIND)
+    MP_RETRIED(FIND_WORDS)
+}
+
+const struct mp_real *mp_real(void)
+{
+    static atomic_bool is_known;
+    static struct mp_lock lock;
+    if (MP_LIKELY(atomic_load_explicit(&is_known, memory_order_acquire)))
+        return &real;
+    mp_lock(&lock);
+    if (!atomic_load(&is_known))
+        look_up();
+    atomic_store(&is_known, true);
+    mp_unlock(&lock);
+    return &real;
+}
+
+/*
+ * The driver picks among a call's versions and its two kinds of default stream. We step in only
+ * where its answer is the very function that one of ours stands for.
+ */
+static CUresult substitute(CUresult result, void **function)
+{
+    if (result != CUDA_SUCCESS || !function || !*function)
+        return result;
+#define PAIR(symbol, unused) {(mp_function)real.symbol, (mp_function)(symbol)},
+    const mp_function pairs[][2] = {MP_HOOKS(PAIR) MP_RETRIED(PAIR)};
+    for (size_t i = 0; i < sizeof pairs / sizeof pairs[0]; i++) {
+        if (*function == (void *)pairs[i][0]) {
+            *function = (void *)pairs[i][1];
+            break;
+        }
+    }
+    return result;
+}
+
+CUresult cuGetProcAddress(const char *symbol, void **function, int version, uint64_t flags)
+{
+    return substitute(MP_REAL(cuGetProcAddress, symbol, function, version, flags), function);
+}
+
+CUresult cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64_t flags,
+                             void *status)
+{
+    return substitute(MP_REAL(cuGetProcAddress_v2, symbol, function, version, flags, status),
+                      function);
+}

@@ -1,0 +1,119 @@
+/*
+ * The calls that the drop-in exports, and the real driver's own. Every other symbol falls through
+ * to the real driver, which the drop-in names as a dependency.
+ */
+#ifndef MILLPOND_DROPIN_REAL_H
+#define MILLPOND_DROPIN_REAL_H
+
+#include "driver/driver.h"
+
+struct mp_ipc_handle;
+
+/* clang-format off */
+#define MP_HOOKS(HOOK) \
+    HOOK(cuInit, (unsigned flags)) \
+    HOOK(cuGetProcAddress, (const char *symbol, void **function, int version, uint64_t flags)) \
+    HOOK(cuGetProcAddress_v2, \
+         (const char *symbol, void **function, int version, uint64_t flags, void *status)) \
+    \
+    HOOK(cuMemAlloc_v2, (CUdeviceptr *address, size_t bytes)) \
+    HOOK(cuMemAllocPitch_v2, \
+         (CUdeviceptr *address, size_t *pitch, size_t width, size_t rows, unsigned element)) \
+    HOOK(cuMemAllocHost_v2, (void **pointer, size_t bytes)) \
+    HOOK(cuMemHostAlloc, (void **pointer, size_t bytes, unsigned flags)) \
+    HOOK(cuMemFree_v2, (CUdeviceptr address)) \
+    HOOK(cuMemFreeHost, (void *pointer)) \
+    HOOK(cuMemFreeAsync, (CUdeviceptr address, CUstream stream)) \
+    HOOK(cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream)) \
+    \
+    HOOK(cuMemGetInfo_v2, (size_t *free_bytes, size_t *total_bytes)) \
+    HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address)) \
+    HOOK(cuMemHostGetFlags, (unsigned *flags, void *pointer)) \
+    HOOK(cuMemHostGetDevicePointer_v2, (CUdeviceptr *address, void *pointer, unsigned flags)) \
+    HOOK(cuPointerGetAttribute, (void *data, int attribute, CUdeviceptr address)) \
+    HOOK(cuPointerGetAttributes, \
+         (unsigned count, int *attributes, void **data, CUdeviceptr address)) \
+    HOOK(cuPointerSetAttribute, (const void *value, int attribute, CUdeviceptr address)) \
+    HOOK(cuIpcGetMemHandle, (struct mp_ipc_handle *handle, CUdeviceptr address)) \
+    HOOK(cuMemGetHandleForAddressRange, \
+         (void *handle, CUdeviceptr address, size_t size, int type, unsigned long long flags)) \
+    \
+    HOOK(cuStreamBeginCapture, (CUstream stream)) \
+    HOOK(cuStreamBeginCapture_ptsz, (CUstream stream)) \
+    HOOK(cuStreamBeginCapture_v2, (CUstream stream, int mode)) \
+    HOOK(cuStreamBeginCapture_v2_ptsz, (CUstream stream, int mode)) \
+    HOOK(cuStreamBeginCaptureToGraph, \
+         (CUstream stream, CUgraph graph, void *nodes, void *edges, size_t count, int mode)) \
+    HOOK(cuStreamBeginCaptureToGraph_ptsz, \
+         (CUstream stream, CUgraph graph, void *nodes, void *edges, size_t count, int mode)) \
+    HOOK(cuStreamEndCapture, (CUstream stream, CUgraph *graph)) \
+    HOOK(cuStreamEndCapture_ptsz, (CUstream stream, CUgraph *graph)) \
+    \
+    HOOK(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags)) \
+    HOOK(cuCtxDestroy, (CUcontext context)) \
+    HOOK(cuCtxDestroy_v2, (CUcontext context)) \
+    HOOK(cuDevicePrimaryCtxRelease, (CUdevice device)) \
+    HOOK(cuDevicePrimaryCtxRelease_v2, (CUdevice device)) \
+    HOOK(cuDevicePrimaryCtxReset, (CUdevice device)) \
+    HOOK(cuDevicePrimaryCtxReset_v2, (CUdevice device))
+
+/*
+ * The other calls that take device or pinned memory. They are passed on, and made again if they
+ * run out and the cache had something to give. Each has this many integer or pointer parameters.
+ */
+#define MP_RETRIED(RETRY) \
+    RETRY(cuMemAllocManaged, 3) RETRY(cuMemHostRegister_v2, 3) \
+    RETRY(cuMemAllocAsync, 3) RETRY(cuMemAllocAsync_ptsz, 3) \
+    RETRY(cuMemAllocFromPoolAsync, 4) RETRY(cuMemAllocFromPoolAsync_ptsz, 4) \
+    RETRY(cuMemPoolCreate, 2) RETRY(cuMemCreate, 4) RETRY(cuMemMap, 5) RETRY(cuMemSetAccess, 4) \
+    RETRY(cuArrayCreate_v2, 2) RETRY(cuArray3DCreate_v2, 2) RETRY(cuMipmappedArrayCreate, 3) \
+    RETRY(cuModuleLoad, 2) RETRY(cuModuleLoadData, 2) RETRY(cuModuleLoadDataEx, 5) \
+    RETRY(cuModuleLoadFatBinary, 2) RETRY(cuModuleGetFunction, 3) RETRY(cuModuleGetGlobal_v2, 4) \
+    RETRY(cuLibraryLoadData, 8) RETRY(cuLibraryLoadFromFile, 8) RETRY(cuLibraryGetModule, 2) \
+    RETRY(cuLibraryGetKernel, 3) RETRY(cuLibraryGetGlobal, 4) RETRY(cuKernelGetFunction, 2) \
+    RETRY(cuFuncLoad, 1) RETRY(cuFuncGetAttribute, 3) RETRY(cuFuncSetAttribute, 3) \
+    RETRY(cuLaunchKernel, 11) RETRY(cuLaunchKernel_ptsz, 11) \
+    RETRY(cuLaunchKernelEx, 4) RETRY(cuLaunchKernelEx_ptsz, 4) \
+    RETRY(cuLaunchCooperativeKernel, 10) RETRY(cuLaunchCooperativeKernel_ptsz, 10) \
+    RETRY(cuGraphInstantiate, 5) RETRY(cuGraphInstantiate_v2, 5) \
+    RETRY(cuGraphInstantiateWithFlags, 3) \
+    RETRY(cuGraphInstantiateWithParams, 3) RETRY(cuGraphInstantiateWithParams_ptsz, 3) \
+    RETRY(cuGraphUpload, 2) RETRY(cuGraphUpload_ptsz, 2) \
+    RETRY(cuGraphLaunch, 2) RETRY(cuGraphLaunch_ptsz, 2) \
+    RETRY(cuCtxCreate_v2, 3) RETRY(cuCtxCreate_v3, 5) RETRY(cuCtxCreate_v4, 4) \
+    RETRY(cuDevicePrimaryCtxRetain, 2) RETRY(cuCtxSetLimit, 2) \
+    RETRY(cuStreamCreate, 2) RETRY(cuStreamCreateWithPriority, 3) RETRY(cuEventCreate, 2)
+/* clang-format on */
+
+/* The ABIs of x86-64 and ARM64 Linux pass every such parameter in a word of its own. */
+#define MP_WORDS_1(type) type a
+#define MP_WORDS_2(type) MP_WORDS_1(type), type b
+#define MP_WORDS_3(type) MP_WORDS_2(type), type c
+#define MP_WORDS_4(type) MP_WORDS_3(type), type d
+#define MP_WORDS_5(type) MP_WORDS_4(type), type e
+#define MP_WORDS_8(type) MP_WORDS_5(type), type f, type g, type h
+#define MP_WORDS_10(type) MP_WORDS_8(type), type i, type j
+#define MP_WORDS_11(type) MP_WORDS_10(type), type k
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define MP_DECLARE(symbol, parameters) MILLPOND_API CUresult symbol parameters;
+#define MP_DECLARE_WORDS(symbol, count) MP_DECLARE(symbol, (MP_WORDS_##count(uintptr_t)))
+MP_HOOKS(MP_DECLARE)
+MP_RETRIED(MP_DECLARE_WORDS)
+
+/* A call that the driver lacks is NULL. */
+struct mp_real {
+#define MP_POINTER(symbol, parameters) CUresult(*symbol) parameters;
+#define MP_POINTER_WORDS(symbol, count) MP_POINTER(symbol, (MP_WORDS_##count(uintptr_t)))
+    MP_HOOKS(MP_POINTER)
+    MP_RETRIED(MP_POINTER_WORDS)
+};
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* This does not start the driver: that is for the program to do. */
+const struct mp_real *mp_real(void);
+
+#define MP_REAL(symbol, ...)                                                                       \
+    (mp_real()->symbol ? mp_real()->symbol(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
+
+#endif

@@ -1,0 +1,22 @@
+/* Whether the drop-in is at work in this process, and what `millpond run` has asked of it. */
+#ifndef MILLPOND_DROPIN_SETTINGS_H
+#define MILLPOND_DROPIN_SETTINGS_H
+
+#include "dropin/contract.h"
+
+#include <stdbool.h>
+
+struct mp_settings {
+    bool no_wait;
+    uint64_t limit_bytes;
+    /* Shared with the command, or this process's own if it cannot reach those. */
+    struct mp_run_counters *counters;
+};
+
+/* Written before mp_dropin_is_on becomes true. */
+extern struct mp_settings mp_settings;
+
+/* From the program's own cuInit on, but not in a forked child. Until then, calls pass through. */
+bool mp_dropin_is_on(void);
+
+#endif

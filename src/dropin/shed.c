@@ -1,0 +1,84 @@
+#include "dropin/shed.h"
+
+#include "dropin/caches.h"
+#include "dropin/real.h"
+#include "dropin/wait.h"
+#include "os/os.h"
+
+#include <stdlib.h>
+
+/* The cache is locked, and is unlocked by this. In relaxed mode a free spares every capture. */
+static void give_back(struct mp_cache *cache, struct mp_cached *block)
+{
+    mp_cache_remove(cache, block);
+    mp_unlock(&cache->lock);
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    bool relaxed =
+        mp_cuda.exchange_capture_mode && mp_cuda.exchange_capture_mode(&mode) == CUDA_SUCCESS;
+    if (block->shelf == MP_SHELF_DEVICE)
+        mp_cuda.mem_free(block->range.address);
+    else
+        mp_cuda.host_free((void *)(uintptr_t)block->range.address);
+    if (relaxed)
+        mp_cuda.exchange_capture_mode(&mode);
+    free(block);
+}
+
+static struct mp_cached *oldest_in(struct mp_link *list)
+{
+    return mp_list_is_empty(list) ? NULL : mp_cached_of(list->next);
+}
+
+static struct mp_cached *any_cached(struct mp_cache *cache)
+{
+    struct mp_cached *block = oldest_in(&cache->stocks[0].idle);
+    block = block ? block : oldest_in(&cache->stocks[1].idle);
+    return block ? block : oldest_in(&cache->pending);
+}
+
+/* Returns the next block to go, with the cache locked; or NULL. */
+static struct mp_cached *lock_surplus(struct mp_cache *cache, uint64_t now)
+{
+    bool passes_limit = mp_caches_pass_limit(cache->device, 0);
+    mp_lock(&cache->lock);
+    struct mp_cached *block = passes_limit ? any_cached(cache) : mp_cache_surplus(cache, now);
+    if (!block)
+        mp_unlock(&cache->lock);
+    return block;
+}
+
+void mp_cache_shed(struct mp_cache *cache, uint64_t now)
+{
+    for (struct mp_cached *block; (block = lock_surplus(cache, now));)
+        give_back(cache, block);
+}
+
+void mp_cache_shed_if_quiet(struct mp_cache *cache)
+{
+    uint64_t now = mp_os_nanoseconds();
+    while (lock_surplus(cache, now)) {
+        mp_unlock(&cache->lock);
+        struct mp_cached *block = mp_cache_is_quiet(cache) ? lock_surplus(cache, now) : NULL;
+        if (!block)
+            return;
+        give_back(cache, block);
+    }
+}
+
+bool mp_cache_empty(struct mp_cache *cache)
+{
+    /* Other threads may go on freeing, so stop after what is there now. */
+    uint64_t left = atomic_load(&cache->cached_bytes);
+    bool had_some = left > 0;
+    while (left > 0) {
+        mp_lock(&cache->lock);
+        struct mp_cached *block = any_cached(cache);
+        if (!block) {
+            mp_unlock(&cache->lock);
+            break;
+        }
+        left = mp_excess(left, block->range.size);
+        give_back(cache, block);
+    }
+    return had_some;
+}

@@ -1,0 +1,193 @@
+#include "dropin/wait.h"
+
+#include "dropin/gates.h"
+#include "dropin/real.h"
+#include "dropin/retry.h"
+#include "dropin/settings.h"
+
+#include <stdlib.h>
+
+/* `user` has been given access to the memory of `owner`. The list only grows. */
+struct peer {
+    struct mp_context *user;
+    CUcontext owner;
+    struct peer *older;
+};
+
+static _Atomic(struct peer *) peers;
+/* A peer could not be noted, so every context counts as one. */
+static atomic_bool has_unknown_peer;
+
+static void note_peer(CUcontext owner)
+{
+    CUcontext current = NULL;
+    struct peer *peer = malloc(sizeof *peer);
+    if (!peer || mp_cuda.context_get_current(&current) != CUDA_SUCCESS ||
+        mp_context_of_current(current, &peer->user) != CUDA_SUCCESS) {
+        free(peer);
+        atomic_store(&has_unknown_peer, true);
+        return;
+    }
+    peer->owner = owner;
+    peer->older = atomic_load(&peers);
+    while (!atomic_compare_exchange_weak(&peers, &peer->older, peer))
+        continue;
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
+{
+    CUresult result = CUDA_SUCCESS;
+    unsigned attempts = 0;
+    do
+        result = MP_REAL(cuCtxEnablePeerAccess, peer, flags);
+    while (mp_should_retry(result, &attempts));
+    if (result == CUDA_SUCCESS && mp_dropin_is_on())
+        note_peer(peer);
+    return result;
+}
+
+/* Every context can reach pinned memory. */
+static bool may_use(struct mp_context *user, const struct mp_cache *cache, enum mp_shelf shelf)
+{
+    const struct mp_context *owner = atomic_load(&cache->context);
+    if (user == owner || !owner)
+        return false;
+    bool has_access = shelf != MP_SHELF_DEVICE || atomic_load(&has_unknown_peer);
+    for (const struct peer *peer = atomic_load(&peers); peer; peer = peer->older)
+        has_access |= peer->user == user && peer->owner == owner->handle;
+    return has_access && mp_context_is_alive(user);
+}
+
+bool mp_cache_is_shared(const struct mp_cache *cache, enum mp_shelf shelf)
+{
+    struct mp_context *user = mp_contexts();
+    while (user && !may_use(user, cache, shelf))
+        user = user->older;
+    return user != NULL;
+}
+
+/* An event after all the work of the current context, or NULL. */
+static struct mp_event *record(struct mp_cache *cache, struct mp_context *context)
+{
+    struct mp_event *event = NULL;
+    if (!context || !mp_cuda.context_record_event || !mp_wide_call_begin(cache))
+        return NULL;
+    if (mp_event_take(context, &event) == CUDA_SUCCESS &&
+        mp_cuda.context_record_event(context->handle, event->handle) != CUDA_SUCCESS) {
+        mp_event_drop(event);
+        event = NULL;
+    }
+    mp_wide_call_end(cache);
+    return event;
+}
+
+/* A capture may have begun since the event was recorded. */
+static CUresult ask(CUresult (*call)(CUevent), struct mp_event *event)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    CUresult result = event ? mp_cuda.exchange_capture_mode(&mode) : CUDA_ERROR_NOT_READY;
+    if (result == CUDA_SUCCESS) {
+        result = call(event->handle);
+        mp_cuda.exchange_capture_mode(&mode);
+    }
+    mp_event_drop(event);
+    return result;
+}
+
+/* To wait for an event keeps the gate shut only while it is recorded. */
+static bool wait_for_current(struct mp_cache *cache, struct mp_context *context)
+{
+    static int sync = -1;
+    if (sync < 0)
+        sync = getenv("SYNC") != 0;
+    if (mp_cuda.context_record_event && !sync)
+        return ask(mp_cuda.event_synchronize, record(cache, context)) == CUDA_SUCCESS;
+    if (!mp_wide_call_begin(cache))
+        return false;
+    CUresult result = mp_cuda.context_synchronize();
+    mp_wide_call_end(cache);
+    return result == CUDA_SUCCESS;
+}
+
+static bool wait_for_other(struct mp_cache *cache, struct mp_context *context)
+{
+    struct mp_visit visit;
+    if (!mp_visit_begin(&visit, context))
+        return false;
+    bool has_waited = wait_for_current(cache, context);
+    mp_visit_end(&visit);
+    return has_waited;
+}
+
+bool mp_cache_wait(struct mp_cache *cache, enum mp_shelf shelf)
+{
+    for (struct mp_context *user = mp_contexts(); user; user = user->older) {
+        if (may_use(user, cache, shelf) && !wait_for_other(cache, user))
+            return false;
+    }
+    return wait_for_current(cache, atomic_load(&cache->context));
+}
+
+bool mp_cache_is_quiet(struct mp_cache *cache)
+{
+    return ask(mp_cuda.event_query, record(cache, atomic_load(&cache->context))) == CUDA_SUCCESS;
+}
+
+/* Returns the serial that covers every pending block, or 0 if an event does already. */
+static uint64_t close_fence(struct mp_cache *cache)
+{
+    mp_lock(&cache->lock);
+    const struct mp_mark *last = mp_timeline_last_mark(&cache->timeline);
+    bool is_due =
+        !mp_list_is_empty(&cache->pending) && mp_cached_of(cache->pending.previous)->range.serial >
+                                                  (last ? last->serial : cache->timeline.passed);
+    uint64_t serial = is_due ? cache->timeline.open++ : 0;
+    cache->open_frees = 0;
+    mp_unlock(&cache->lock);
+    return serial;
+}
+
+/* The timeline queries events, which only a thread in relaxed mode may do during a capture. */
+static void mark_and_poll(struct mp_cache *cache, uint64_t serial, struct mp_event *event)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!mp_cuda.context_record_event || mp_cuda.exchange_capture_mode(&mode) != CUDA_SUCCESS) {
+        mp_event_drop(event);
+        return;
+    }
+    mp_lock(&cache->lock);
+    if (event)
+        mp_timeline_mark(&cache->timeline, serial, event);
+    mp_timeline_poll(&cache->timeline);
+    mp_cache_settle(cache);
+    mp_unlock(&cache->lock);
+    mp_cuda.exchange_capture_mode(&mode);
+}
+
+void mp_cache_fence(struct mp_cache *cache)
+{
+    uint64_t serial = close_fence(cache);
+    mark_and_poll(cache, serial, serial ? record(cache, atomic_load(&cache->context)) : NULL);
+}
+
+bool mp_cache_await_oldest(struct mp_cache *cache)
+{
+    mp_lock(&cache->lock);
+    bool has_pending = !mp_list_is_empty(&cache->pending);
+    const struct mp_mark *oldest = has_pending ? mp_timeline_mark_for(&cache->timeline, 0) : NULL;
+    struct mp_mark mark = {0, NULL};
+    if (oldest)
+        mark = (struct mp_mark){oldest->serial, mp_event_share(oldest->event)};
+    else if (has_pending)
+        mark.serial = cache->timeline.open++;
+    mp_unlock(&cache->lock);
+
+    if (!has_pending || !(mark.event ? ask(mp_cuda.event_synchronize, mark.event) == CUDA_SUCCESS
+                                     : wait_for_current(cache, atomic_load(&cache->context))))
+        return false;
+    mp_lock(&cache->lock);
+    mp_timeline_pass(&cache->timeline, mark.serial);
+    mp_cache_settle(cache);
+    mp_unlock(&cache->lock);
+    return true;
+}
