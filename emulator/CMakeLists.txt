@@ -9,6 +9,7 @@ set_target_properties(millpond_emulator PROPERTIES
     SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/millpond/emulator
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# Its threads and handlers outlive any dlclose.
-target_link_options(millpond_emulator PRIVATE
+# Its threads and handlers outlive any dlclose, and cuGetProcAddress answers with its own functions
+# even if a preloaded library has the same names.
+target_link_options(millpond_emulator PRIVATE LINKER:-Bsymbolic-functions
     LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

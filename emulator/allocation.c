@@ -181,7 +181,7 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t row_byte
     return CUDA_SUCCESS;
 }
 
-static CUresult allocate_pinned(void **pointer, size_t bytes)
+static CUresult allocate_pinned(void **pointer, size_t bytes, unsigned flags)
 {
     struct context *context = NULL;
     TRY(begin_unsafe_call(&context));
@@ -195,6 +195,7 @@ static CUresult allocate_pinned(void **pointer, size_t bytes)
         return CUDA_ERROR_OUT_OF_MEMORY;
     struct allocation *allocation = insert(REGION_PINNED, context->device, (uintptr_t)host, bytes);
     allocation->region.context = context;
+    allocation->region.host_flags = flags;
     allocation->backing.host = host;
     *pointer = host;
     return CUDA_SUCCESS;
@@ -203,13 +204,15 @@ static CUresult allocate_pinned(void **pointer, size_t bytes)
 CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags)
 {
     ENTER(cuMemHostAlloc);
-    return flags > ALL_HOST_FLAGS ? CUDA_ERROR_INVALID_VALUE : allocate_pinned(pointer, bytes);
+    if (flags > ALL_HOST_FLAGS)
+        return CUDA_ERROR_INVALID_VALUE;
+    return allocate_pinned(pointer, bytes, flags);
 }
 
 CUresult cuMemAllocHost_v2(void **pointer, size_t bytes)
 {
     ENTER(cuMemAllocHost_v2);
-    return allocate_pinned(pointer, bytes);
+    return allocate_pinned(pointer, bytes, 0);
 }
 
 /* Waits for every stream of the allocation's own context, but not for its peers. */

@@ -82,7 +82,8 @@ CUresult call_admit(enum call call)
     if (now == PROCESS_EXITING)
         return CUDA_ERROR_DEINITIALIZED;
     if (now == PROCESS_NEW) {
-        bool comes_first = call == CALL_cuInit || call == CALL_cuDriverGetVersion;
+        bool comes_first = call == CALL_cuInit || call == CALL_cuDriverGetVersion ||
+                           call == CALL_cuGetProcAddress || call == CALL_cuGetProcAddress_v2;
         return comes_first ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
     }
     return calls[call].since > profile.version ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
@@ -116,16 +117,19 @@ CUresult cuInit(unsigned flags)
     return CUDA_SUCCESS;
 }
 
-CUresult cuDriverGetVersion(int *version)
+CUresult driver_version(int *version)
 {
-    ENTER(cuDriverGetVersion);
-    if (!version)
-        return CUDA_ERROR_INVALID_VALUE;
     struct profile chosen = profile;
     if (PEEK(state) == PROCESS_NEW)
         TRY(profile_read(&chosen));
     *version = chosen.version;
     return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    ENTER(cuDriverGetVersion);
+    return version ? driver_version(version) : CUDA_ERROR_INVALID_VALUE;
 }
 
 /* A misspelt name is a violation, or the test that used it would pass having checked nothing. */

@@ -28,6 +28,9 @@ CUresult call_admit(enum call call);
 /* Whether a test has asked that this call order nothing. */
 bool call_is_sabotaged(enum call call);
 
+/* The profile's version, before cuInit too. The caller holds the lock. */
+CUresult driver_version(int *version);
+
 /* In a forked child the lock may be held for ever. */
 bool process_is_forked(void);
 

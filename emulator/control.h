@@ -37,6 +37,9 @@ void millpond_emulator_fail(const char *symbol, uint64_t nth, int result, int la
  */
 uint64_t millpond_emulator_live(const char *kind);
 
+/* The bytes in use on a device, its contexts included, or 0 before cuInit. */
+uint64_t millpond_emulator_used_bytes(int device);
+
 /*
  * Sabotage, to prove that a test notices a missing fence: from now on "cuEventRecord",
  * "cuStreamWaitEvent" or "cuCtxRecordEvent" succeeds but orders nothing. NULL restores all three.

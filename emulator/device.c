@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include "calls.h"
+#include "control.h"
 
 #include <stdio.h>
 
@@ -146,4 +147,12 @@ CUresult cuDeviceCanAccessPeer(int *can_access, CUdevice device, CUdevice peer)
     TRY(device_check(peer));
     *can_access = device != peer;
     return CUDA_SUCCESS;
+}
+
+uint64_t millpond_emulator_used_bytes(int device)
+{
+    HOLD_LOCK();
+    if (device_check(device) != CUDA_SUCCESS)
+        return 0;
+    return profile.memory_bytes - device_free_bytes(device);
 }

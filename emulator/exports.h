@@ -2,6 +2,7 @@
  * Every driver call that the emulator exports, with the driver version that brought it, or 0 if
  * every profile has it. Host functions and stream memory operations are newer than the oldest
  * profiles, which have them all the same: without kernels, nothing else can keep a stream busy.
+ * The forms of one call are listed oldest first.
  */
 #ifndef MILLPOND_EMULATOR_EXPORTS_H
 #define MILLPOND_EMULATOR_EXPORTS_H
@@ -12,6 +13,8 @@
     CALL(cuDriverGetVersion, 0) \
     CALL(cuGetErrorName, 0) \
     CALL(cuGetErrorString, 0) \
+    CALL(cuGetProcAddress, 11030) \
+    CALL(cuGetProcAddress_v2, 12000) \
     \
     CALL(cuDeviceGetCount, 0) \
     CALL(cuDeviceGet, 0) \
@@ -87,6 +90,8 @@
     CALL(cuMemHostGetDevicePointer_v2, 0) \
     CALL(cuMemGetAddressRange_v2, 0) \
     CALL(cuPointerGetAttribute, 0) \
+    CALL(cuPointerGetAttributes, 0) \
+    CALL(cuMemHostGetFlags, 0) \
     CALL(cuIpcGetMemHandle, 0) \
     \
     CALL(cuMemcpyHtoD_v2, 0) \

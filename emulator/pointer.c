@@ -10,7 +10,11 @@ enum {
     ATTRIBUTE_CONTEXT = 1,
     ATTRIBUTE_MEMORY_TYPE = 2,
     ATTRIBUTE_DEVICE_POINTER = 3,
-    ATTRIBUTE_DEVICE_ORDINAL = 9
+    ATTRIBUTE_HOST_POINTER = 4,
+    ATTRIBUTE_IS_MANAGED = 8,
+    ATTRIBUTE_DEVICE_ORDINAL = 9,
+    ATTRIBUTE_RANGE_START = 11,
+    ATTRIBUTE_RANGE_SIZE = 12
 };
 
 enum {
@@ -18,31 +22,98 @@ enum {
     MEMORY_TYPE_DEVICE = 2
 };
 
-CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address)
+enum {
+    NO_DEVICE = -2
+};
+
+struct description {
+    CUcontext context;
+    unsigned memory_type;
+    CUdeviceptr device_pointer;
+    void *host_pointer;
+    unsigned long long buffer_id;
+    int device;
+    CUdeviceptr start;
+    size_t bytes;
+};
+
+static struct description describe(CUdeviceptr address)
 {
-    ENTER(cuPointerGetAttribute);
     const struct region *region = space_find(address);
-    if (!value || !region)
+    if (!region)
+        return (struct description){.device = NO_DEVICE};
+    bool is_pinned = region->kind == REGION_PINNED;
+    return (struct description){
+        .context = region->context ? object_handle(&region->context->object) : NULL,
+        .memory_type = is_pinned ? MEMORY_TYPE_HOST : MEMORY_TYPE_DEVICE,
+        .device_pointer = address,
+        .host_pointer = is_pinned ? (void *)(uintptr_t)address : NULL,
+        .buffer_id = region->buffer_id,
+        .device = region->device,
+        .start = region->range.start,
+        .bytes = range_bytes(&region->range),
+    };
+}
+
+static CUresult answer(void *value, CUpointer_attribute attribute, const struct description *known)
+{
+    if (!value)
         return CUDA_ERROR_INVALID_VALUE;
     switch ((int)attribute) {
     case ATTRIBUTE_CONTEXT:
-        *(CUcontext *)value = region->context ? object_handle(&region->context->object) : NULL;
+        *(CUcontext *)value = known->context;
         return CUDA_SUCCESS;
     case ATTRIBUTE_MEMORY_TYPE:
-        *(unsigned *)value = region->kind == REGION_PINNED ? MEMORY_TYPE_HOST : MEMORY_TYPE_DEVICE;
+        *(unsigned *)value = known->memory_type;
         return CUDA_SUCCESS;
     case ATTRIBUTE_DEVICE_POINTER:
-        *(CUdeviceptr *)value = address;
+        *(CUdeviceptr *)value = known->device_pointer;
+        return CUDA_SUCCESS;
+    case ATTRIBUTE_HOST_POINTER:
+        *(void **)value = known->host_pointer;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
-        *(unsigned long long *)value = region->buffer_id;
+        *(unsigned long long *)value = known->buffer_id;
+        return CUDA_SUCCESS;
+    case ATTRIBUTE_IS_MANAGED:
+        *(unsigned *)value = 0;
         return CUDA_SUCCESS;
     case ATTRIBUTE_DEVICE_ORDINAL:
-        *(int *)value = region->device;
+        *(int *)value = known->device;
+        return CUDA_SUCCESS;
+    case ATTRIBUTE_RANGE_START:
+        *(CUdeviceptr *)value = known->start;
+        return CUDA_SUCCESS;
+    case ATTRIBUTE_RANGE_SIZE:
+        *(size_t *)value = known->bytes;
         return CUDA_SUCCESS;
     default:
         return CUDA_ERROR_NOT_SUPPORTED;
     }
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address)
+{
+    ENTER(cuPointerGetAttribute);
+    struct description known = describe(address);
+    if (known.device == NO_DEVICE)
+        return CUDA_ERROR_INVALID_VALUE;
+    if ((int)attribute == ATTRIBUTE_HOST_POINTER && !known.host_pointer)
+        return CUDA_ERROR_INVALID_VALUE;
+    return answer(value, attribute, &known);
+}
+
+/* Unlike the call for one attribute, this one succeeds on an unknown address. */
+CUresult cuPointerGetAttributes(unsigned count, const CUpointer_attribute *attributes,
+                                void **values, CUdeviceptr address)
+{
+    ENTER(cuPointerGetAttributes);
+    if (count == 0 || !attributes || !values)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct description known = describe(address);
+    for (unsigned i = 0; i < count; i++)
+        TRY(answer(values[i], attributes[i], &known));
+    return CUDA_SUCCESS;
 }
 
 static CUresult find_in_context(uint64_t address, const struct region **region)
@@ -74,6 +145,17 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsig
     if (!address || flags != 0 || !region || region->kind != REGION_PINNED)
         return CUDA_ERROR_INVALID_VALUE;
     *address = (uintptr_t)pointer;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetFlags(unsigned *flags, void *pointer)
+{
+    ENTER(cuMemHostGetFlags);
+    const struct region *region = NULL;
+    TRY(find_in_context((uintptr_t)pointer, &region));
+    if (!flags || !region || region->kind != REGION_PINNED)
+        return CUDA_ERROR_INVALID_VALUE;
+    *flags = region->host_flags;
     return CUDA_SUCCESS;
 }
 

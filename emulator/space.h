@@ -39,6 +39,8 @@ struct region {
     struct context *context;
     /* For a mapping, each device's rights. */
     unsigned rights[DEVICE_LIMIT];
+    /* For pinned memory, the flags that it was allocated with. */
+    unsigned host_flags;
     /* Freed, and in the space only until the work before the free has run. */
     bool is_freed;
     /* The work that uses these addresses, as opposed to other addresses of the same backing. */

@@ -92,6 +92,52 @@ static void buffer_ids_are_never_reused(void **state)
     assert_int_not_equal(buffer_id(allocate(PAGE_BYTES)), old_id);
 }
 
+static void several_attributes_can_be_asked_of_any_address(void **state)
+{
+    (void)state;
+    CUpointer_attribute type_start_and_size[] = {2, 11, 12};
+    unsigned type = 0;
+    CUdeviceptr start = 0;
+    size_t bytes = 0;
+    void *values[] = {&type, &start, &bytes};
+    OK(cuda.cuPointerGetAttributes(3, type_start_and_size, values, buffer + 512));
+    assert_int_equal(type, 2);
+    assert_int_equal(start, buffer);
+    assert_int_equal(bytes, PAGE_BYTES);
+    OK(cuda.cuMemFree_v2(buffer));
+    OK(cuda.cuPointerGetAttributes(3, type_start_and_size, values, buffer));
+    assert_int_equal(type, 0);
+}
+
+static void pinned_memory_remembers_its_flags(void **state)
+{
+    (void)state;
+    const unsigned mapped_and_write_combined = 6;
+    void *pointer = NULL;
+    unsigned flags = 0;
+    OK(cuda.cuMemHostAlloc(&pointer, 64, mapped_and_write_combined));
+    OK(cuda.cuMemHostGetFlags(&flags, pointer));
+    assert_int_equal(flags & mapped_and_write_combined, mapped_and_write_combined);
+    GIVES(INVALID_VALUE, cuda.cuMemHostGetFlags(&flags, &flags));
+}
+
+static void *look_up(const char *name, int version)
+{
+    void *function = &function;
+    OK(cuda.cuGetProcAddress_v2(name, &function, version, 0, NULL));
+    return function;
+}
+
+static void a_lookup_gives_the_form_of_the_version_asked_for(void **state)
+{
+    (void)state;
+    assert_ptr_equal(look_up("cuMemAlloc", 12000), cuda.cuMemAlloc_v2);
+    assert_ptr_equal(look_up("cuDevicePrimaryCtxRelease", 7000), cuda.cuDevicePrimaryCtxRelease);
+    assert_ptr_equal(look_up("cuDevicePrimaryCtxReset", 11000), cuda.cuDevicePrimaryCtxReset_v2);
+    assert_null(look_up("cuMemAllocAsync", 11000));
+    assert_null(look_up("cuMemAllo", 12000));
+}
+
 static void a_page_can_have_two_addresses_and_lasts_as_long_as_either(void **state)
 {
     (void)state;
@@ -259,6 +305,9 @@ int main(void)
         TEST(frees_wait_for_all_streams),
         TEST(allocations_and_virtual_memory_wait_for_nothing),
         TEST(buffer_ids_are_never_reused),
+        TEST(several_attributes_can_be_asked_of_any_address),
+        TEST(pinned_memory_remembers_its_flags),
+        TEST(a_lookup_gives_the_form_of_the_version_asked_for),
         TEST(a_page_can_have_two_addresses_and_lasts_as_long_as_either),
         TEST(mappings_are_whole),
         TEST(only_virtual_memory_survives_a_reset),

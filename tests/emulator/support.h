@@ -26,6 +26,9 @@
 /* clang-format off */
 #define FURTHER_CALLS(CALL) \
     CALL(, cuGetErrorString, 0, (CUresult, const char **)) \
+    CALL(, cuGetProcAddress_v2, 0, (const char *, void **, int, cuuint64_t, int *)) \
+    CALL(, cuPointerGetAttributes, 0, (unsigned, CUpointer_attribute *, void **, CUdeviceptr)) \
+    CALL(, cuMemHostGetFlags, 0, (unsigned *, void *)) \
     CALL(, cuCtxCreate_v2, 0, (CUcontext *, unsigned, CUdevice)) \
     CALL(, cuCtxDestroy_v2, 0, (CUcontext)) \
     CALL(, cuCtxSetCurrent, 0, (CUcontext)) \
