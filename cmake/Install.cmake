@@ -3,4 +3,5 @@
 install(TARGETS millpond_cli millpond millpond_static
     RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(TARGETS millpond_emulator LIBRARY DESTINATION lib/millpond/emulator)
+install(TARGETS millpond_dropin LIBRARY DESTINATION lib/millpond/dropin)
 install(DIRECTORY include/ DESTINATION include)
