@@ -2,6 +2,7 @@
 
 #include "dropin/janitor.h"
 #include "dropin/settings.h"
+#include "dropin/wait.h"
 #include "os/os.h"
 
 /* Readers take no lock. Whoever gives a cache to a context takes this one first. */
@@ -77,6 +78,9 @@ struct mp_cache *mp_cache_open(void)
         atomic_store(&cache->context, context);
     mp_unlock(&caches_lock);
     mp_janitor_start();
+    /* A context's first event takes 20 µs, which is better spent here than in the first free. */
+    if (cache)
+        mp_cache_is_quiet(cache);
     return cache;
 }
 

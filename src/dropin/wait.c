@@ -119,13 +119,34 @@ static bool wait_for_other(struct mp_cache *cache, struct mp_context *context)
     return has_waited;
 }
 
+/* Any wait that begins after this call serves it. Waits made side by side fight for the driver. */
+static bool wait_together(struct mp_cache *cache)
+{
+    static int solo=-1; if (solo<0) solo=getenv("SOLO")!=0;
+    if (solo) return wait_for_current(cache, atomic_load(&cache->context));
+    uint64_t wanted = atomic_load(&cache->waits_begun) + 1;
+    for (uint64_t tries = 0; atomic_load(&cache->waits_ended) < wanted; tries++) {
+        if (atomic_load(&cache->has_waiter) || atomic_exchange(&cache->has_waiter, true)) {
+            mp_back_off(tries);
+            continue;
+        }
+        uint64_t number = atomic_fetch_add(&cache->waits_begun, 1) + 1;
+        bool has_waited = wait_for_current(cache, atomic_load(&cache->context));
+        if (has_waited)
+            atomic_store(&cache->waits_ended, number);
+        atomic_store(&cache->has_waiter, false);
+        return has_waited;
+    }
+    return true;
+}
+
 bool mp_cache_wait(struct mp_cache *cache, enum mp_shelf shelf)
 {
     for (struct mp_context *user = mp_contexts(); user; user = user->older) {
         if (may_use(user, cache, shelf) && !wait_for_other(cache, user))
             return false;
     }
-    return wait_for_current(cache, atomic_load(&cache->context));
+    return wait_together(cache);
 }
 
 bool mp_cache_is_quiet(struct mp_cache *cache)
