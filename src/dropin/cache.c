@@ -2,15 +2,11 @@
 
 #include <stdlib.h>
 
-static uint64_t T(const char *n, uint64_t d)
-{
-    const char *v = getenv(n);
-    return v ? strtoull(v, 0, 0) : d;
-}
-static uint64_t GROWTH_PERCENT, MOST_PERCENT;
 /* Of the program's own peak: up to the first the cache grows freely, and past the second it sheds.
  */
+#define GROWTH_PERCENT 125
 #define GROWTH_SLACK (16 * MP_MIB)
+#define MOST_PERCENT 160
 #define MOST_SLACK (32 * MP_MIB)
 
 /* A block may serve a request a quarter smaller; when the cache may not grow, any that is small. */
@@ -22,8 +18,6 @@ static uint64_t GROWTH_PERCENT, MOST_PERCENT;
 
 void mp_cache_init(struct mp_cache *cache)
 {
-    GROWTH_PERCENT = T("GP", 125);
-    MOST_PERCENT = T("MP", 160);
     mp_list_init(&cache->stocks[0].idle);
     mp_list_init(&cache->stocks[1].idle);
     mp_list_init(&cache->pending);
@@ -133,7 +127,8 @@ static bool suits(struct mp_cache *cache, const struct mp_cached *block, uint64_
     const struct mp_stock *stock = mp_cache_stock(cache, block->shelf);
     uint64_t size = mp_cache_size_for(bytes);
     uint64_t waste = block->range.size - size;
-    if (waste > 0 && stock->live_bytes - stock->needed_bytes + waste > MOST_WASTE)
+    uint64_t most_waste = mp_min(MOST_WASTE, stock->peak_bytes / 2 + GROWTH_SLACK);
+    if (waste > 0 && stock->live_bytes - stock->needed_bytes + waste > most_waste)
         return false;
     return waste <= size / 4 || (block->range.size <= LARGEST_LOOSE_FIT &&
                                  !mp_cache_may_grow(cache, block->shelf, bytes));

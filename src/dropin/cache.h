@@ -64,11 +64,6 @@ struct mp_cache {
     int device;
     struct mp_run_tally *tally;
 
-    /* Frees share their waits for the context: one thread at a time makes the next for them all. */
-    _Alignas(MP_CACHE_LINE) atomic_bool has_waiter;
-    _Atomic uint64_t waits_begun;
-    _Atomic uint64_t waits_ended;
-
     _Alignas(MP_CACHE_LINE) struct mp_lock lock;
     /* Context-wide calls under way, which a capture must not begin across. */
     atomic_uint wide_calls;

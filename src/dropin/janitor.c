@@ -17,8 +17,12 @@ static void tend(struct mp_cache *cache)
     if (!context || atomic_load(&cache->cached_bytes) == 0 || mp_is_capturing() ||
         !mp_visit_begin(&visit, context))
         return;
-    mp_cache_fence(cache);
-    mp_cache_shed_if_quiet(cache);
+    if (mp_cuda.context_record_event) {
+        mp_cache_fence(cache);
+        mp_cache_shed_if_quiet(cache);
+    } else {
+        mp_cache_wait_and_shed(cache);
+    }
     mp_visit_end(&visit);
 }
 

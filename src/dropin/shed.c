@@ -65,6 +65,17 @@ void mp_cache_shed_if_quiet(struct mp_cache *cache)
     }
 }
 
+void mp_cache_wait_and_shed(struct mp_cache *cache)
+{
+    mp_cache_await_oldest(cache);
+    uint64_t now = mp_os_nanoseconds();
+    if (!lock_surplus(cache, now))
+        return;
+    mp_unlock(&cache->lock);
+    if (mp_cache_wait(cache, MP_SHELF_DEVICE))
+        mp_cache_shed(cache, now);
+}
+
 bool mp_cache_empty(struct mp_cache *cache)
 {
     /* Other threads may go on freeing, so stop after what is there now. */

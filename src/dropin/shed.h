@@ -14,6 +14,9 @@ void mp_cache_shed(struct mp_cache *cache, uint64_t now);
 /* The same, if there are any and the device is quiet. */
 void mp_cache_shed_if_quiet(struct mp_cache *cache);
 
+/* The same after waiting for the device, if there are any. For drivers that cannot tell quiet. */
+void mp_cache_wait_and_shed(struct mp_cache *cache);
+
 /* Returns every block that is not live, and says whether there was one. */
 bool mp_cache_empty(struct mp_cache *cache);
 

@@ -97,10 +97,7 @@ static CUresult ask(CUresult (*call)(CUevent), struct mp_event *event)
 /* To wait for an event keeps the gate shut only while it is recorded. */
 static bool wait_for_current(struct mp_cache *cache, struct mp_context *context)
 {
-    static int sync = -1;
-    if (sync < 0)
-        sync = getenv("SYNC") != 0;
-    if (mp_cuda.context_record_event && !sync)
+    if (mp_cuda.context_record_event)
         return ask(mp_cuda.event_synchronize, record(cache, context)) == CUDA_SUCCESS;
     if (!mp_wide_call_begin(cache))
         return false;
@@ -109,49 +106,38 @@ static bool wait_for_current(struct mp_cache *cache, struct mp_context *context)
     return result == CUDA_SUCCESS;
 }
 
-static bool wait_for_other(struct mp_cache *cache, struct mp_context *context)
+static bool has_no_work(struct mp_cache *cache, struct mp_context *context)
 {
-    struct mp_visit visit;
-    if (!mp_visit_begin(&visit, context))
-        return false;
-    bool has_waited = wait_for_current(cache, context);
-    mp_visit_end(&visit);
-    return has_waited;
+    return ask(mp_cuda.event_query, record(cache, context)) == CUDA_SUCCESS;
 }
 
-/* Any wait that begins after this call serves it. Waits made side by side fight for the driver. */
-static bool wait_together(struct mp_cache *cache)
+/*
+ * A free of device memory waits for its peers. Whether one of pinned memory waits for other
+ * contexts is the driver's business, so that is kept only if they have no work.
+ */
+static bool other_is_done(struct mp_cache *cache, struct mp_context *other, enum mp_shelf shelf)
 {
-    static int solo=-1; if (solo<0) solo=getenv("SOLO")!=0;
-    if (solo) return wait_for_current(cache, atomic_load(&cache->context));
-    uint64_t wanted = atomic_load(&cache->waits_begun) + 1;
-    for (uint64_t tries = 0; atomic_load(&cache->waits_ended) < wanted; tries++) {
-        if (atomic_load(&cache->has_waiter) || atomic_exchange(&cache->has_waiter, true)) {
-            mp_back_off(tries);
-            continue;
-        }
-        uint64_t number = atomic_fetch_add(&cache->waits_begun, 1) + 1;
-        bool has_waited = wait_for_current(cache, atomic_load(&cache->context));
-        if (has_waited)
-            atomic_store(&cache->waits_ended, number);
-        atomic_store(&cache->has_waiter, false);
-        return has_waited;
-    }
-    return true;
+    struct mp_visit visit;
+    if (!mp_visit_begin(&visit, other))
+        return false;
+    bool is_done =
+        shelf == MP_SHELF_DEVICE ? wait_for_current(cache, other) : has_no_work(cache, other);
+    mp_visit_end(&visit);
+    return is_done;
 }
 
 bool mp_cache_wait(struct mp_cache *cache, enum mp_shelf shelf)
 {
     for (struct mp_context *user = mp_contexts(); user; user = user->older) {
-        if (may_use(user, cache, shelf) && !wait_for_other(cache, user))
+        if (may_use(user, cache, shelf) && !other_is_done(cache, user, shelf))
             return false;
     }
-    return wait_together(cache);
+    return wait_for_current(cache, atomic_load(&cache->context));
 }
 
 bool mp_cache_is_quiet(struct mp_cache *cache)
 {
-    return ask(mp_cuda.event_query, record(cache, atomic_load(&cache->context))) == CUDA_SUCCESS;
+    return has_no_work(cache, atomic_load(&cache->context));
 }
 
 /* Returns the serial that covers every pending block, or 0 if an event does already. */

@@ -10,7 +10,7 @@
 /* Whether another context may be using a block from this shelf. */
 bool mp_cache_is_shared(const struct mp_cache *cache, enum mp_shelf shelf);
 
-/* Waits as the driver's free would: for the context, and for those that may share the block. */
+/* Waits as the driver's free would. False if the free must be left to the driver after all. */
 bool mp_cache_wait(struct mp_cache *cache, enum mp_shelf shelf);
 
 /* Whether the context has no work, so that a real free would return at once. */

@@ -16,19 +16,16 @@ static void relax_processor(void)
 #endif
 }
 
-void mp_back_off(uint64_t tries)
-{
-    if (tries < SPINS)
-        relax_processor();
-    else if (tries < SPINS + YIELDS)
-        mp_os_yield();
-    else
-        mp_os_sleep(NAP_NANOSECONDS);
-}
-
 void mp_lock_wait(struct mp_lock *lock)
 {
-    uint64_t tries = 0;
-    while (atomic_load_explicit(&lock->taken, memory_order_relaxed) || !mp_lock_try(lock))
-        mp_back_off(tries++);
+    for (uint64_t tries = 0;; tries++) {
+        if (!atomic_load_explicit(&lock->taken, memory_order_relaxed) && mp_lock_try(lock))
+            return;
+        if (tries < SPINS)
+            relax_processor();
+        else if (tries < SPINS + YIELDS)
+            mp_os_yield();
+        else
+            mp_os_sleep(NAP_NANOSECONDS);
+    }
 }

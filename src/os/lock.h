@@ -15,9 +15,6 @@ struct mp_lock {
     atomic_bool taken;
 };
 
-/* Passes the time between two looks at something, for longer the more `tries` there have been. */
-void mp_back_off(uint64_t tries);
-
 void mp_lock_wait(struct mp_lock *lock);
 
 static inline bool mp_lock_try(struct mp_lock *lock)
