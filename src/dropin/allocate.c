@@ -155,8 +155,12 @@ static size_t pitch_unit(unsigned element)
     cache = mp_cache_open();
     struct mp_cached block = {.range = {.address = address, .size = mp_cache_size_for(unit)},
                               .bytes = unit};
-    if (!cache || block.range.size != unit)
-        return 0;
+    if (!cache || block.range.size != unit) {
+        mp_cuda.mem_free(address);
+        if (cache)
+            atomic_store(&cache->pitch_units[element / 8], unit);
+        return unit;
+    }
     mp_lock(&cache->lock);
     if (mp_cache_add(cache, &block))
         mp_cache_keep(cache, mp_cache_at(cache, address), mp_os_nanoseconds());

@@ -67,6 +67,8 @@ struct mp_cache {
     _Alignas(MP_CACHE_LINE) struct mp_lock lock;
     /* Context-wide calls under way, which a capture must not begin across. */
     atomic_uint wide_calls;
+    /* Blocks that have left the books and are on their way back to the driver. */
+    atomic_uint leaving;
     /* Of the blocks that are not live. Written under the lock. */
     _Atomic uint64_t cached_bytes;
     /* The driver's pitch for one byte, by element size; 0 until it has been asked. */

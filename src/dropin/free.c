@@ -18,7 +18,8 @@ static struct mp_cached *begin_free(struct mp_cache *cache, uint64_t address, bo
     mp_lock(&cache->lock);
     struct mp_cached *block = mp_cache_at(cache, address);
     if (block && block->range.address == address && block->range.state == MP_CACHED_LIVE &&
-        (block->shelf != MP_SHELF_DEVICE) == is_host && !block->is_exposed)
+        (block->shelf != MP_SHELF_DEVICE) == is_host && !block->is_exposed &&
+        block->range.size <= mp_settings.limit_bytes)
         block->range.state = MP_CACHED_FREEING;
     else
         block = NULL;
@@ -37,19 +38,19 @@ static void keep_without_waiting(struct mp_cache *cache, struct mp_cached *block
         mp_cache_fence(cache);
 }
 
+/* If the wait fails, the driver frees the block. That spares a capture that has begun meanwhile. */
 static bool keep_after_waiting(struct mp_cache *cache, struct mp_cached *block)
 {
-    bool has_waited = mp_cache_wait(cache, block->shelf);
+    if (!mp_cache_wait(cache, block->shelf)) {
+        mp_lock(&cache->lock);
+        return mp_cache_give_back(cache, block) == CUDA_SUCCESS;
+    }
     uint64_t now = mp_os_nanoseconds();
     mp_lock(&cache->lock);
-    if (has_waited)
-        mp_cache_keep(cache, block, now);
-    else
-        block->range.state = MP_CACHED_LIVE;
+    mp_cache_keep(cache, block, now);
     mp_unlock(&cache->lock);
-    if (has_waited)
-        mp_cache_shed(cache, now);
-    return has_waited;
+    mp_cache_shed(cache, now);
+    return true;
 }
 
 static bool keep(uint64_t address, bool is_host)

@@ -6,13 +6,19 @@
 #include "os/os.h"
 
 #define NAP_NANOSECONDS 20000
-/* A visit may be stuck behind a kernel that never ends, which must not hold up the exit. */
-#define MOST_NAPS_AT_EXIT 10000
+#define DEVICE_GATES 64
 
 static atomic_uint captures;
-static atomic_uint teardowns;
-/* Apart from the two above, which every free reads. */
-static _Alignas(MP_CACHE_LINE) atomic_uint visits;
+
+static struct device_gate {
+    _Alignas(MP_CACHE_LINE) atomic_uint visits;
+    atomic_uint teardowns;
+} device_gates[DEVICE_GATES];
+
+static struct device_gate *gate_of(int device)
+{
+    return &device_gates[(unsigned)device % DEVICE_GATES];
+}
 
 bool mp_is_capturing(void)
 {
@@ -114,12 +120,20 @@ CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph)
                        graph);
 }
 
+/* We cannot tell which contexts a green one shares its memory with, so stand back for good. */
+CUresult cuGreenCtxCreate(void *context, void *resources, CUdevice device, unsigned flags)
+{
+    return BEGIN_CAPTURE(cuGreenCtxCreate, context, resources, device, flags);
+}
+
 bool mp_visit_begin(struct mp_visit *visit, struct mp_context *context)
 {
-    atomic_fetch_add(&visits, 1);
-    if (atomic_load(&teardowns) > 0 || !mp_context_is_alive(context) ||
+    struct device_gate *gate = gate_of(context->device);
+    visit->device = context->device;
+    atomic_fetch_add(&gate->visits, 1);
+    if (atomic_load(&gate->teardowns) > 0 || !mp_context_is_alive(context) ||
         mp_cuda.context_push(context->handle) != CUDA_SUCCESS) {
-        atomic_fetch_sub(&visits, 1);
+        atomic_fetch_sub(&gate->visits, 1);
         return false;
     }
     visit->outer_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -134,56 +148,63 @@ void mp_visit_end(struct mp_visit *visit)
     if (visit->relaxed)
         mp_cuda.exchange_capture_mode(&visit->outer_mode);
     mp_cuda.context_pop(&popped);
-    atomic_fetch_sub(&visits, 1);
+    atomic_fetch_sub(&gate_of(visit->device)->visits, 1);
 }
 
-static void teardown_is_coming(uint64_t most_naps)
+static void teardown_is_coming(int device)
 {
-    atomic_fetch_add(&teardowns, 1);
-    for (uint64_t i = 0; i < most_naps && mp_dropin_is_on() && atomic_load(&visits) > 0; i++)
+    struct device_gate *gate = gate_of(device);
+    atomic_fetch_add(&gate->teardowns, 1);
+    while (mp_dropin_is_on() && atomic_load(&gate->visits) > 0)
         mp_os_sleep(NAP_NANOSECONDS);
 }
 
-void mp_visits_stop(void)
+static CUresult teardown_ended(int device, CUresult result)
 {
-    teardown_is_coming(MOST_NAPS_AT_EXIT);
-}
-
-static CUresult teardown_ended(CUresult result)
-{
-    atomic_fetch_sub(&teardowns, 1);
+    atomic_fetch_sub(&gate_of(device)->teardowns, 1);
     return result;
 }
 
-#define TEAR_DOWN(symbol, argument)                                                                \
-    (teardown_is_coming(UINT64_MAX), teardown_ended(MP_REAL(symbol, argument)))
+#define TEAR_DOWN(device, symbol, argument)                                                        \
+    (teardown_is_coming(device), teardown_ended(device, MP_REAL(symbol, argument)))
+
+/* A context that has no record is never visited, so any gate will do. */
+static int device_of(CUcontext handle)
+{
+    const struct mp_context *context = mp_contexts();
+    while (context && context->handle != handle)
+        context = context->older;
+    return context ? context->device : DEVICE_GATES - 1;
+}
 
 CUresult cuCtxDestroy(CUcontext context)
 {
-    return TEAR_DOWN(cuCtxDestroy, context);
+    int device = device_of(context);
+    return TEAR_DOWN(device, cuCtxDestroy, context);
 }
 
 CUresult cuCtxDestroy_v2(CUcontext context)
 {
-    return TEAR_DOWN(cuCtxDestroy_v2, context);
+    int device = device_of(context);
+    return TEAR_DOWN(device, cuCtxDestroy_v2, context);
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 {
-    return TEAR_DOWN(cuDevicePrimaryCtxRelease, device);
+    return TEAR_DOWN(device, cuDevicePrimaryCtxRelease, device);
 }
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
-    return TEAR_DOWN(cuDevicePrimaryCtxRelease_v2, device);
+    return TEAR_DOWN(device, cuDevicePrimaryCtxRelease_v2, device);
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
-    return TEAR_DOWN(cuDevicePrimaryCtxReset, device);
+    return TEAR_DOWN(device, cuDevicePrimaryCtxReset, device);
 }
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
 {
-    return TEAR_DOWN(cuDevicePrimaryCtxReset_v2, device);
+    return TEAR_DOWN(device, cuDevicePrimaryCtxReset_v2, device);
 }

@@ -1,6 +1,6 @@
 /*
- * What keeps our own driver calls from meeting the program's captures, and the end of its contexts
- * or of the process. Each gate is a pair of counters: one side raises its own and then looks at the
+ * What keeps our own driver calls from meeting the program's captures, and the end of its contexts.
+ * Each gate is a pair of counters: one side raises its own and then looks at the
  * other's, so at least one of them sees the other.
  */
 #ifndef MILLPOND_DROPIN_GATES_H
@@ -17,6 +17,7 @@ void mp_wide_call_end(struct mp_cache *cache);
 
 /* For work in a context that the program has not given us, and so is free to destroy. */
 struct mp_visit {
+    int device;
     bool relaxed;
     CUstreamCaptureMode outer_mode;
 };
@@ -24,8 +25,5 @@ struct mp_visit {
 /* Makes the context current, in relaxed capture mode. False if it is dead, or may be dying. */
 bool mp_visit_begin(struct mp_visit *visit, struct mp_context *context);
 void mp_visit_end(struct mp_visit *visit);
-
-/* Refuses all visits from now on. For exit. */
-void mp_visits_stop(void);
 
 #endif

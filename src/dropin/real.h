@@ -50,6 +50,8 @@ struct mp_ipc_handle;
     HOOK(cuStreamEndCapture_ptsz, (CUstream stream, CUgraph *graph)) \
     \
     HOOK(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags)) \
+    HOOK(cuCtxDisablePeerAccess, (CUcontext peer)) \
+    HOOK(cuGreenCtxCreate, (void *context, void *resources, CUdevice device, unsigned flags)) \
     HOOK(cuCtxDestroy, (CUcontext context)) \
     HOOK(cuCtxDestroy_v2, (CUcontext context)) \
     HOOK(cuDevicePrimaryCtxRelease, (CUdevice device)) \

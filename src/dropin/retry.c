@@ -3,22 +3,31 @@
 #include "dropin/caches.h"
 #include "dropin/gates.h"
 #include "dropin/shed.h"
+#include "dropin/wait.h"
 
 /* Other threads may fill the cache again meanwhile. */
 #define MOST_ATTEMPTS 16
 
+/* Another device's memory is less likely to help, so it is not worth waiting for. */
+static bool empty_other(struct mp_cache *cache, const struct mp_cache *current)
+{
+    struct mp_context *context = mp_cache_living_context(cache);
+    struct mp_visit visit;
+    if (!context || !mp_visit_begin(&visit, context))
+        return false;
+    bool is_near = !current || cache->device == current->device;
+    bool had_some = (is_near || mp_cache_is_quiet(cache)) && mp_cache_empty(cache);
+    mp_visit_end(&visit);
+    return had_some;
+}
+
 bool mp_make_room(unsigned *attempts)
 {
-    /* Another thread may be emptying it, so even an empty cache earns one more try. */
+    struct mp_cache *current = mp_cache_current();
+    /* Another thread may just have emptied it, so even an empty cache earns one more try. */
     bool try_again = mp_caches() && *attempts == 0;
-    for (struct mp_cache *cache = mp_caches(); cache; cache = cache->older) {
-        struct mp_context *context = mp_cache_living_context(cache);
-        struct mp_visit visit;
-        if (context && mp_visit_begin(&visit, context)) {
-            try_again |= mp_cache_empty(cache);
-            mp_visit_end(&visit);
-        }
-    }
+    for (struct mp_cache *cache = mp_caches(); cache; cache = cache->older)
+        try_again |= cache == current ? mp_cache_empty(cache) : empty_other(cache, current);
     return try_again && ++*attempts < MOST_ATTEMPTS;
 }
 

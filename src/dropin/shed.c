@@ -7,21 +7,24 @@
 
 #include <stdlib.h>
 
-/* The cache is locked, and is unlocked by this. In relaxed mode a free spares every capture. */
-static void give_back(struct mp_cache *cache, struct mp_cached *block)
+#define NAP_NANOSECONDS 20000
+
+CUresult mp_cache_give_back(struct mp_cache *cache, struct mp_cached *block)
 {
+    atomic_fetch_add(&cache->leaving, 1);
     mp_cache_remove(cache, block);
     mp_unlock(&cache->lock);
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     bool relaxed =
         mp_cuda.exchange_capture_mode && mp_cuda.exchange_capture_mode(&mode) == CUDA_SUCCESS;
-    if (block->shelf == MP_SHELF_DEVICE)
-        mp_cuda.mem_free(block->range.address);
-    else
-        mp_cuda.host_free((void *)(uintptr_t)block->range.address);
+    CUresult result = block->shelf == MP_SHELF_DEVICE
+                          ? mp_cuda.mem_free(block->range.address)
+                          : mp_cuda.host_free((void *)(uintptr_t)block->range.address);
     if (relaxed)
         mp_cuda.exchange_capture_mode(&mode);
+    atomic_fetch_sub(&cache->leaving, 1);
     free(block);
+    return result;
 }
 
 static struct mp_cached *oldest_in(struct mp_link *list)
@@ -50,7 +53,7 @@ static struct mp_cached *lock_surplus(struct mp_cache *cache, uint64_t now)
 void mp_cache_shed(struct mp_cache *cache, uint64_t now)
 {
     for (struct mp_cached *block; (block = lock_surplus(cache, now));)
-        give_back(cache, block);
+        mp_cache_give_back(cache, block);
 }
 
 void mp_cache_shed_if_quiet(struct mp_cache *cache)
@@ -61,19 +64,8 @@ void mp_cache_shed_if_quiet(struct mp_cache *cache)
         struct mp_cached *block = mp_cache_is_quiet(cache) ? lock_surplus(cache, now) : NULL;
         if (!block)
             return;
-        give_back(cache, block);
+        mp_cache_give_back(cache, block);
     }
-}
-
-void mp_cache_wait_and_shed(struct mp_cache *cache)
-{
-    mp_cache_await_oldest(cache);
-    uint64_t now = mp_os_nanoseconds();
-    if (!lock_surplus(cache, now))
-        return;
-    mp_unlock(&cache->lock);
-    if (mp_cache_wait(cache, MP_SHELF_DEVICE))
-        mp_cache_shed(cache, now);
 }
 
 bool mp_cache_empty(struct mp_cache *cache)
@@ -89,7 +81,9 @@ bool mp_cache_empty(struct mp_cache *cache)
             break;
         }
         left = mp_excess(left, block->range.size);
-        give_back(cache, block);
+        mp_cache_give_back(cache, block);
     }
+    for (; atomic_load(&cache->leaving) > 0; had_some = true)
+        mp_os_sleep(NAP_NANOSECONDS);
     return had_some;
 }

@@ -8,16 +8,17 @@
 
 #include "dropin/cache.h"
 
+/* Frees one block, in relaxed mode, which spares every capture. It unlocks the locked cache. */
+CUresult mp_cache_give_back(struct mp_cache *cache, struct mp_cached *block);
+
 /* Returns the blocks that are too many, pass the limit, or have lain unused. */
 void mp_cache_shed(struct mp_cache *cache, uint64_t now);
 
 /* The same, if there are any and the device is quiet. */
 void mp_cache_shed_if_quiet(struct mp_cache *cache);
 
-/* The same after waiting for the device, if there are any. For drivers that cannot tell quiet. */
-void mp_cache_wait_and_shed(struct mp_cache *cache);
-
-/* Returns every block that is not live, and says whether there was one. */
+/* Returns every block that is not live, waits for those on their way, and says if there were any.
+ */
 bool mp_cache_empty(struct mp_cache *cache);
 
 #endif

@@ -11,6 +11,7 @@
 struct peer {
     struct mp_context *user;
     CUcontext owner;
+    atomic_bool has_access;
     struct peer *older;
 };
 
@@ -29,6 +30,7 @@ static void note_peer(CUcontext owner)
         return;
     }
     peer->owner = owner;
+    atomic_init(&peer->has_access, true);
     peer->older = atomic_load(&peers);
     while (!atomic_compare_exchange_weak(&peers, &peer->older, peer))
         continue;
@@ -46,6 +48,41 @@ CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
     return result;
 }
 
+CUresult cuCtxDisablePeerAccess(CUcontext peer)
+{
+    CUcontext current = NULL;
+    CUresult result = MP_REAL(cuCtxDisablePeerAccess, peer);
+    if (result != CUDA_SUCCESS || !mp_dropin_is_on() ||
+        mp_cuda.context_get_current(&current) != CUDA_SUCCESS)
+        return result;
+    for (struct peer *known = atomic_load(&peers); known; known = known->older) {
+        if (known->user->handle == current && known->owner == peer)
+            atomic_store(&known->has_access, false);
+    }
+    return result;
+}
+
+static bool has_record(int device)
+{
+    struct mp_context *context = mp_contexts();
+    while (context && !(context->device == device && mp_context_is_alive(context)))
+        context = context->older;
+    return context != NULL;
+}
+
+/* Whether a device is in use, but has allocated nothing that showed us its context. */
+static bool has_stranger(void)
+{
+    for (int device = 0; device < mp_cuda.device_count; device++) {
+        unsigned flags = 0;
+        int active = 0;
+        if (!has_record(device) &&
+            (mp_cuda.primary_get_state(device, &flags, &active) != CUDA_SUCCESS || active))
+            return true;
+    }
+    return false;
+}
+
 /* Every context can reach pinned memory. */
 static bool may_use(struct mp_context *user, const struct mp_cache *cache, enum mp_shelf shelf)
 {
@@ -54,7 +91,8 @@ static bool may_use(struct mp_context *user, const struct mp_cache *cache, enum 
         return false;
     bool has_access = shelf != MP_SHELF_DEVICE || atomic_load(&has_unknown_peer);
     for (const struct peer *peer = atomic_load(&peers); peer; peer = peer->older)
-        has_access |= peer->user == user && peer->owner == owner->handle;
+        has_access |=
+            peer->user == user && peer->owner == owner->handle && atomic_load(&peer->has_access);
     return has_access && mp_context_is_alive(user);
 }
 
@@ -63,7 +101,7 @@ bool mp_cache_is_shared(const struct mp_cache *cache, enum mp_shelf shelf)
     struct mp_context *user = mp_contexts();
     while (user && !may_use(user, cache, shelf))
         user = user->older;
-    return user != NULL;
+    return user || (shelf != MP_SHELF_DEVICE && has_stranger());
 }
 
 /* An event after all the work of the current context, or NULL. */
@@ -128,6 +166,8 @@ static bool other_is_done(struct mp_cache *cache, struct mp_context *other, enum
 
 bool mp_cache_wait(struct mp_cache *cache, enum mp_shelf shelf)
 {
+    if (shelf != MP_SHELF_DEVICE && has_stranger())
+        return false;
     for (struct mp_context *user = mp_contexts(); user; user = user->older) {
         if (may_use(user, cache, shelf) && !other_is_done(cache, user, shelf))
             return false;

@@ -87,7 +87,8 @@ void show_queries(const struct origin *origin, CUdeviceptr address)
     printf("range of %zu bytes, start %s\n", bytes, compare(base, origin->base));
     SHOW(cuda.cuMemGetAddressRange(NULL, NULL, address));
     SHOW(cuda.cuMemHostGetFlags(&flags, (void *)(uintptr_t)address));
-    SHOW(flags);
+    /* A real driver gives a small block the portable bit of whichever came first beside it. */
+    SHOW(flags & ~1U);
     SHOW(cuda.cuMemHostGetDevicePointer(&mapped, (void *)(uintptr_t)address, 0));
     printf("mapped address %s\n", compare(mapped, address));
     show_attributes(origin, address);
