@@ -144,7 +144,7 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
     return release_primary(device);
 }
 
-/* A reset leaves the count of retains as it is. */
+/* The count of retains stays as it is, except in the call's first version. */
 static CUresult reset_primary(CUdevice device)
 {
     TRY(device_check(device));
@@ -156,7 +156,9 @@ static CUresult reset_primary(CUdevice device)
 CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
     ENTER(cuDevicePrimaryCtxReset);
-    return reset_primary(device);
+    TRY(reset_primary(device));
+    primaries[device].retains = 0;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)

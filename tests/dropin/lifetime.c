@@ -84,7 +84,6 @@ static void reset_primary(void)
     OK(cuda.cuDevicePrimaryCtxReset(0));
     SHOW(cuda.cuMemAlloc(&address, 8 * MIB));
     primary = enter_device(0);
-    OK(cuda.cuDevicePrimaryCtxRelease(0));
 }
 
 static void release_primary(void)
