@@ -9,13 +9,14 @@
 #define MOST_ATTEMPTS 16
 
 /* Another device's memory is less likely to help, so it is not worth waiting for. */
-static bool empty_other(struct mp_cache *cache, const struct mp_cache *current)
+static bool empty_other(struct mp_cache *cache)
 {
+    CUdevice device = 0;
+    bool is_near = mp_cuda.context_get_device(&device) != CUDA_SUCCESS || device == cache->device;
     struct mp_context *context = mp_cache_living_context(cache);
     struct mp_visit visit;
     if (!context || !mp_visit_begin(&visit, context))
         return false;
-    bool is_near = !current || cache->device == current->device;
     bool had_some = (is_near || mp_cache_is_quiet(cache)) && mp_cache_empty(cache);
     mp_visit_end(&visit);
     return had_some;
@@ -27,7 +28,7 @@ bool mp_make_room(unsigned *attempts)
     /* Another thread may just have emptied it, so even an empty cache earns one more try. */
     bool try_again = mp_caches() && *attempts == 0;
     for (struct mp_cache *cache = mp_caches(); cache; cache = cache->older)
-        try_again |= cache == current ? mp_cache_empty(cache) : empty_other(cache, current);
+        try_again |= cache == current ? mp_cache_empty(cache) : empty_other(cache);
     return try_again && ++*attempts < MOST_ATTEMPTS;
 }
 

@@ -1,6 +1,6 @@
 # One driver-API program, played with and without `millpond run`.
 add_executable(dropin_program
-    captures.c ipc.c lifetime.c main.c program.c queries.c sequence.c space.c waiting.c)
+    captures.c corners.c ipc.c lifetime.c main.c program.c queries.c sequence.c space.c waiting.c)
 target_include_directories(dropin_program
     PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/emulator)
 target_link_libraries(dropin_program PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -89,6 +89,12 @@ static struct trial trials[] = {
     {"threads_churn", "churn", "dlsym", EMULATED, .hits = 2000},
     {"threads_churn_without_waiting", "churn", "dlsym", ANYWHERE, .hits = 2000,
      .options = {"--no-wait"}},
+    {"two_threads_run_out_at_once", "two_run_out", "dlsym", EMULATED, .hits = 0},
+    {"running_out_in_an_exit_handler", "running_out_at_exit", "dlsym", EMULATED, .hits = 0},
+    {"running_out_waits_for_no_other_device", "running_out_beside_busy", "dlsym", MULTI, .hits = 0},
+    {"a_waiting_free_spares_a_new_capture", "capture_during_free", "dlsym", MULTI,
+     .needs_cache = true},
+    {"a_waiting_free_holds_up_no_release", "release_during_free", "dlsym", MULTI, .hits = 0},
 };
 /* clang-format on */
 

@@ -173,6 +173,12 @@ void queue_slow_work(CUstream on)
     OK(cuda.cuLaunchHostFunc(on, dawdle, NULL));
 }
 
+uint64_t waiting_calls(void)
+{
+    return controls.calls("cuMemFree_v2") + controls.calls("cuCtxSynchronize") +
+           controls.calls("cuEventSynchronize");
+}
+
 void pause_briefly(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);

@@ -121,6 +121,9 @@ void leave_cached(size_t count, size_t bytes);
 _Atomic uint32_t *close_gate(CUstream on);
 void queue_slow_work(CUstream on);
 
+/* How many driver calls that wait for a device have begun. Only on the emulator. */
+uint64_t waiting_calls(void);
+
 void pause_briefly(void);
 pthread_t start_thread(void *(*run)(void *), void *argument);
 void join_thread(pthread_t thread);
@@ -138,7 +141,9 @@ CUresult free_pinned(CUdeviceptr address);
     SCENARIO(memory_info) SCENARIO(running_out) SCENARIO(limit) SCENARIO(changing_sizes) \
     SCENARIO(unused_memory) \
     SCENARIO(peer_work) SCENARIO(blocked_device) SCENARIO(blocked_pinned) \
-    SCENARIO(gated_free) SCENARIO(churn)
+    SCENARIO(gated_free) SCENARIO(churn) \
+    SCENARIO(two_run_out) SCENARIO(running_out_at_exit) SCENARIO(running_out_beside_busy) \
+    SCENARIO(capture_during_free) SCENARIO(release_during_free)
 /* clang-format on */
 
 #define DECLARE_SCENARIO(name) void play_##name(void);

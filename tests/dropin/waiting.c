@@ -63,12 +63,6 @@ static void *free_blocked(void *argument)
     return NULL;
 }
 
-static uint64_t waiting_calls(void)
-{
-    return controls.calls("cuMemFree_v2") + controls.calls("cuCtxSynchronize") +
-           controls.calls("cuEventSynchronize");
-}
-
 static void work_beside_blocked_free(void (*work)(void))
 {
     struct blocked_free blocked = {.block = allocate(MIB)};
