@@ -13,11 +13,6 @@
 
 #define LARGEST_PACKED_BYTES (2 * MIB - 512)
 
-/* Portable, mapped and write-combined. */
-enum {
-    ALL_HOST_FLAGS = 7
-};
-
 struct granule {
     struct link link;
     uint64_t start;
@@ -68,8 +63,8 @@ static void unpack(CUdevice device, uint64_t start, uint64_t bytes, struct granu
     free(granule);
 }
 
-static struct allocation *insert(enum region_kind kind, CUdevice device, uint64_t start,
-                                 uint64_t bytes)
+struct allocation *allocation_insert(enum region_kind kind, CUdevice device, uint64_t start,
+                                     uint64_t bytes)
 {
     struct allocation *allocation = new_zeroed(sizeof *allocation);
     allocation->region.range = (struct range){.start = start, .end = start + bytes};
@@ -92,7 +87,7 @@ CUresult allocation_create(CUdevice device, uint64_t bytes, struct allocation **
         TRY(pack(device, round_up(bytes, ALIGNMENT_BYTES), &start, &granule));
     else
         TRY(take_granules(device, round_up(bytes, GRANULE_BYTES), &start));
-    *allocation = insert(REGION_PLAIN, device, start, bytes);
+    *allocation = allocation_insert(REGION_PLAIN, device, start, bytes);
     (*allocation)->granule = granule;
     return CUDA_SUCCESS;
 }
@@ -106,21 +101,29 @@ CUresult allocation_find(uint64_t address, enum region_kind kind, struct allocat
     return CUDA_SUCCESS;
 }
 
+static void give_memory(const struct allocation *allocation)
+{
+    const struct region *region = &allocation->region;
+    uint64_t start = region->range.start;
+    uint64_t bytes = range_bytes(&region->range);
+    if (region->kind == REGION_MANAGED)
+        device_give(region->device, bytes);
+    if (allocation->backing.host)
+        munmap(allocation->backing.host, bytes);
+    else if (allocation->granule)
+        unpack(region->device, start, round_up(bytes, ALIGNMENT_BYTES), allocation->granule);
+    else
+        give_granules(region->device, start, round_up(bytes, GRANULE_BYTES));
+}
+
 void allocation_destroy(void *allocation)
 {
     struct allocation *doomed = allocation;
-    struct region *region = &doomed->region;
-    uint64_t start = region->range.start;
-    uint64_t bytes = range_bytes(&region->range);
-    space_remove(region);
+    space_remove(&doomed->region);
     if (doomed->pool_bytes)
-        *doomed->pool_bytes -= bytes;
-    if (region->kind == REGION_PINNED)
-        munmap(doomed->backing.host, bytes);
-    else if (doomed->granule)
-        unpack(region->device, start, round_up(bytes, ALIGNMENT_BYTES), doomed->granule);
-    else
-        give_granules(region->device, start, round_up(bytes, GRANULE_BYTES));
+        *doomed->pool_bytes -= range_bytes(&doomed->region.range);
+    if (doomed->region.kind != REGION_REGISTERED)
+        give_memory(doomed);
     backing_clear(&doomed->backing);
     free(doomed);
 }
@@ -141,7 +144,7 @@ void allocations_end_context(const struct context *context)
     }
 }
 
-static CUresult begin_unsafe_call(struct context **context)
+CUresult begin_unsafe_call(struct context **context)
 {
     TRY(context_current(context));
     return captures_forbid_unsafe_call();
@@ -181,42 +184,7 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t row_byte
     return CUDA_SUCCESS;
 }
 
-static CUresult allocate_pinned(void **pointer, size_t bytes, unsigned flags)
-{
-    struct context *context = NULL;
-    TRY(begin_unsafe_call(&context));
-    if (!pointer)
-        return CUDA_ERROR_INVALID_VALUE;
-    *pointer = NULL;
-    if (bytes == 0)
-        return CUDA_SUCCESS;
-    void *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (host == MAP_FAILED)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    struct allocation *allocation = insert(REGION_PINNED, context->device, (uintptr_t)host, bytes);
-    allocation->region.context = context;
-    allocation->region.host_flags = flags;
-    allocation->backing.host = host;
-    *pointer = host;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags)
-{
-    ENTER(cuMemHostAlloc);
-    if (flags > ALL_HOST_FLAGS)
-        return CUDA_ERROR_INVALID_VALUE;
-    return allocate_pinned(pointer, bytes, flags);
-}
-
-CUresult cuMemAllocHost_v2(void **pointer, size_t bytes)
-{
-    ENTER(cuMemAllocHost_v2);
-    return allocate_pinned(pointer, bytes, 0);
-}
-
-/* Waits for every stream of the allocation's own context, but not for its peers. */
-static CUresult wait_and_free(uint64_t address, enum region_kind kind)
+CUresult allocation_wait_and_free(uint64_t address, enum region_kind kind)
 {
     struct context *current = NULL;
     struct allocation *allocation = NULL;
@@ -237,11 +205,7 @@ static CUresult wait_and_free(uint64_t address, enum region_kind kind)
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
     ENTER(cuMemFree_v2);
-    return wait_and_free(address, REGION_PLAIN);
-}
-
-CUresult cuMemFreeHost(void *pointer)
-{
-    ENTER(cuMemFreeHost);
-    return wait_and_free((uintptr_t)pointer, REGION_PINNED);
+    const struct region *region = space_find(address);
+    bool is_managed = region && region->kind == REGION_MANAGED;
+    return allocation_wait_and_free(address, is_managed ? REGION_MANAGED : REGION_PLAIN);
 }

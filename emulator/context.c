@@ -169,7 +169,9 @@ static CUresult find_permission(CUcontext peer_handle, bool **permission)
     TRY(context_current(&context));
     TRY(context_find(peer_handle, &peer));
     *permission = &context->peers[peer->device];
-    return peer->device == context->device ? CUDA_ERROR_PEER_ACCESS_UNSUPPORTED : CUDA_SUCCESS;
+    if (!devices_can_be_peers(context->device, peer->device))
+        return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)

@@ -5,18 +5,9 @@
 
 #include <stdio.h>
 
-/* The values of CUdevice_attribute that the library does not declare. */
 enum {
-    ATTRIBUTE_CAN_MAP_HOST_MEMORY = 19,
-    ATTRIBUTE_UNIFIED_ADDRESSING = 41,
-    ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
-    ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
-    ATTRIBUTE_CONCURRENT_MANAGED_ACCESS = 89,
-    ATTRIBUTE_HOST_REGISTER_SUPPORTED = 99,
-    ATTRIBUTE_LIMIT = 148
-};
-
-enum {
+    ATTRIBUTE_LIMIT = 148,
+    COMPANION_CAPABILITY = 61,
     TEXTURE_PITCH_ALIGNMENT = 32,
     VERSION_WITH_VIRTUAL_MEMORY = 10020,
     VERSION_WITH_POOLS = 11020
@@ -27,6 +18,26 @@ static uint64_t used_bytes[DEVICE_LIMIT];
 CUresult device_check(CUdevice device)
 {
     return device >= 0 && device < profile.device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+static bool is_companion(CUdevice device)
+{
+    return profile.has_discrete_companion && device == 0;
+}
+
+bool device_is_integrated(CUdevice device)
+{
+    return profile.integrated && !is_companion(device);
+}
+
+bool device_can_register(void)
+{
+    return !profile.lacks_coherence && !profile.lacks_host_mapping;
+}
+
+bool devices_can_be_peers(CUdevice device, CUdevice peer)
+{
+    return device != peer && !profile.has_discrete_companion;
 }
 
 bool device_has_pools(void)
@@ -83,32 +94,57 @@ CUresult cuDeviceGetName(char *name, int capacity, CUdevice device)
     return CUDA_SUCCESS;
 }
 
-static int attribute_value(int attribute)
+static int compute_capability(CUdevice device)
+{
+    return is_companion(device) ? COMPANION_CAPABILITY : profile.compute_capability;
+}
+
+static int memory_attribute_value(CUdevice_attribute attribute, CUdevice device)
 {
     switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+        return !profile.lacks_virtual_memory;
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
+        return device_has_pools();
+    case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
+        return !profile.lacks_host_mapping;
+    case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
+        return 1;
+    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
+        return !is_companion(device);
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
+        return !profile.integrated;
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
+        return device_can_register();
+    case CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED:
+        /* The companion claims what its host cannot do, so that trusting this alone fails. */
+        return device_can_register() || is_companion(device);
+    default:
+        return 0;
+    }
+}
+
+static int attribute_value(CUdevice_attribute attribute, CUdevice device)
+{
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_MAX_PITCH:
+        return LARGEST_PITCH;
     case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT:
         return ALIGNMENT_BYTES;
     case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT:
         return TEXTURE_PITCH_ALIGNMENT;
     case CU_DEVICE_ATTRIBUTE_INTEGRATED:
-        return profile.integrated;
-    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
-        return !profile.lacks_virtual_memory;
-    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
-        return device_has_pools();
-    case ATTRIBUTE_CAN_MAP_HOST_MEMORY:
-    case ATTRIBUTE_UNIFIED_ADDRESSING:
-        return 1;
-    case ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-        return profile.compute_capability / 10;
-    case ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-        return profile.compute_capability % 10;
-    case ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
-        return !profile.integrated;
-    case ATTRIBUTE_HOST_REGISTER_SUPPORTED:
-        return !profile.lacks_coherence;
+        return device_is_integrated(device);
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
+        return device_is_integrated(device) ? 0 : device + 1;
+    case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT:
+        return device_is_integrated(device) ? 1 : 2;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        return compute_capability(device) / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        return compute_capability(device) % 10;
     default:
-        return 0;
+        return memory_attribute_value(attribute, device);
     }
 }
 
@@ -128,7 +164,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     TRY(check_query(value, device));
     if (!knows_attribute((int)attribute))
         return CUDA_ERROR_INVALID_VALUE;
-    *value = attribute_value((int)attribute);
+    *value = attribute_value(attribute, device);
     return CUDA_SUCCESS;
 }
 
@@ -145,7 +181,7 @@ CUresult cuDeviceCanAccessPeer(int *can_access, CUdevice device, CUdevice peer)
     ADMIT(cuDeviceCanAccessPeer);
     TRY(check_query(can_access, device));
     TRY(device_check(peer));
-    *can_access = device != peer;
+    *can_access = devices_can_be_peers(device, peer);
     return CUDA_SUCCESS;
 }
 

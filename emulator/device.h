@@ -10,7 +10,12 @@
 /* Of plain allocations and of pitches. */
 #define ALIGNMENT_BYTES 512
 
+#define LARGEST_PITCH INT32_MAX
+
 CUresult device_check(CUdevice device);
+bool device_is_integrated(CUdevice device);
+bool devices_can_be_peers(CUdevice device, CUdevice peer);
+bool device_can_register(void);
 bool device_has_pools(void);
 
 /* Fails with CUDA_ERROR_OUT_OF_MEMORY. */

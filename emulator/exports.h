@@ -83,10 +83,13 @@
     CALL(cuMemGetInfo_v2, 0) \
     CALL(cuMemAlloc_v2, 0) \
     CALL(cuMemAllocPitch_v2, 0) \
+    CALL(cuMemAllocManaged, 0) \
     CALL(cuMemFree_v2, 0) \
     CALL(cuMemHostAlloc, 0) \
     CALL(cuMemAllocHost_v2, 0) \
     CALL(cuMemFreeHost, 0) \
+    CALL(cuMemHostRegister_v2, 0) \
+    CALL(cuMemHostUnregister, 0) \
     CALL(cuMemHostGetDevicePointer_v2, 0) \
     CALL(cuMemGetAddressRange_v2, 0) \
     CALL(cuPointerGetAttribute, 0) \
@@ -100,6 +103,11 @@
     CALL(cuMemcpyHtoDAsync_v2, 0) \
     CALL(cuMemcpyDtoHAsync_v2, 0) \
     CALL(cuMemcpyDtoDAsync_v2, 0) \
+    CALL(cuMemcpy, 0) \
+    CALL(cuMemcpyAsync, 0) \
+    CALL(cuMemcpy2D_v2, 0) \
+    CALL(cuMemcpy2DUnaligned_v2, 0) \
+    CALL(cuMemcpy2DAsync_v2, 0) \
     CALL(cuMemsetD8_v2, 0) \
     CALL(cuMemsetD32_v2, 0) \
     CALL(cuMemsetD8Async, 0) \

@@ -22,7 +22,7 @@ static bool permits(const struct region *region, const struct context *context, 
 {
     if (region->kind == REGION_MAPPING)
         return (region->rights[context->device] & right) != 0;
-    return region->kind == REGION_PINNED || region->device == context->device ||
+    return region_is_pinned(region) || region->device == context->device ||
            context->peers[region->device];
 }
 
@@ -54,9 +54,9 @@ static CUresult check_range(uint64_t start, uint64_t bytes, const struct context
 CUresult work_check(const struct work *work, const struct context *context)
 {
     if (reads(work))
-        TRY(check_range(work->source.address, work->bytes, context, MAY_READ));
+        TRY(check_range(work->source.address, work_reach(work, &work->source), context, MAY_READ));
     if (writes(work))
-        TRY(check_range(work->target.address, work->bytes, context, MAY_WRITE));
+        TRY(check_range(work->target.address, work_reach(work, &work->target), context, MAY_WRITE));
     return CUDA_SUCCESS;
 }
 
@@ -70,23 +70,42 @@ static void report_race(const struct access *access, const struct region *region
               moment_stream_id(conflict->moment));
 }
 
-/* One report stands for the whole access, however many pages it covers. */
-static void judge_range(uint64_t start, uint64_t end, const struct access *access)
+/* One report stands for the whole access, however many rows and pages it covers. */
+struct verdict {
+    struct access access;
+    bool has_raced;
+};
+
+static void judge_range(uint64_t start, uint64_t end, struct verdict *verdict)
 {
-    bool has_raced = false;
+    const struct access *access = &verdict->access;
     struct region *region = space_first(start, end);
     for (; region; region = space_first(region->range.end, end)) {
         struct history *history = &region->backing->history;
         uint64_t first = greater(start, region->range.start) - region->range.start;
         uint64_t last = lesser(end, region->range.end) - region->range.start;
         struct conflict conflict;
-        if (!has_raced && history_find_conflict(history, access, first, last, &conflict)) {
+        if (!verdict->has_raced && history_find_conflict(history, access, first, last, &conflict)) {
             report_race(access, region, &conflict);
-            has_raced = true;
+            verdict->has_raced = true;
         }
         history_add(history, access, first, last);
         order_prune(&region->users);
         clock_raise(&region->users, access->moment);
+    }
+}
+
+static void judge_operand(const struct work *work, const struct operand *operand,
+                          struct access access)
+{
+    struct verdict verdict = {.access = access};
+    if (operand->pitch == work->bytes) {
+        judge_range(operand->address, operand->address + work_reach(work, operand), &verdict);
+        return;
+    }
+    for (uint64_t row = 0; row <= work->further_rows; row++) {
+        uint64_t start = operand->address + row * operand->pitch;
+        judge_range(start, start + work->bytes, &verdict);
     }
 }
 
@@ -95,8 +114,8 @@ void work_judge(const struct work *work, struct moment moment, const struct cloc
     struct access access = {.moment = moment, .after = after};
     /* A gate's word is there to be written while the gate reads it. */
     if (reads(work) && work->kind != WORK_GATE)
-        judge_range(work->source.address, work->source.address + work->bytes, &access);
+        judge_operand(work, &work->source, access);
     access.writes = true;
     if (writes(work))
-        judge_range(work->target.address, work->target.address + work->bytes, &access);
+        judge_operand(work, &work->target, access);
 }

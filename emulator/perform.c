@@ -4,7 +4,12 @@
 #include "contents.h"
 #include "space.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* Device rows this close are written in batches, each of which costs one extent. */
+#define WIDEST_BATCHED_GAP 1024
+#define BATCH_BYTES MIB
 
 /* Present only under ThreadSanitizer. */
 __attribute__((weak)) void __tsan_acquire(void *address);
@@ -35,11 +40,11 @@ static void fill_place(struct place target, uint32_t pattern, uint64_t bytes)
 {
     if (!target.host)
         contents_fill(target.contents, target.offset, pattern, bytes);
-    else if (bytes == sizeof pattern && target.offset % sizeof pattern == 0)
+    else if (bytes == sizeof pattern && (uintptr_t)target.host % sizeof pattern == 0)
         /* A single word is a flag, which the host may be watching. */
         __atomic_store_n((uint32_t *)(void *)target.host, pattern, __ATOMIC_RELEASE);
     else
-        pattern_expand(target.host, target.offset, pattern, bytes);
+        pattern_expand(target.host, (uintptr_t)target.host, pattern, bytes);
 }
 
 static void fill(const struct work *work)
@@ -66,17 +71,77 @@ static void copy_place(struct place target, struct place source, uint64_t bytes)
         contents_copy(target.contents, target.offset, source.contents, source.offset, bytes);
 }
 
-static void copy(const struct work *work)
+static void copy_run(struct operand to, struct operand from, uint64_t run_bytes)
 {
-    for (uint64_t done = 0; done < work->bytes;) {
-        struct place target = translate(work->target, done);
-        struct place source = translate(work->source, done);
-        uint64_t bytes = lesser(work->bytes - done, lesser(target.bytes, source.bytes));
+    for (uint64_t done = 0; done < run_bytes;) {
+        struct place target = translate(to, done);
+        struct place source = translate(from, done);
+        uint64_t bytes = lesser(run_bytes - done, lesser(target.bytes, source.bytes));
         if (bytes == 0)
             return;
         copy_place(target, source, bytes);
         done += bytes;
     }
+}
+
+static struct operand at_row(struct operand operand, uint64_t row)
+{
+    operand.address += row * operand.pitch;
+    return operand;
+}
+
+static struct operand in_scratch(void *scratch, uint64_t pitch)
+{
+    return (struct operand){.address = (uintptr_t)scratch, .pitch = pitch, .is_pageable = true};
+}
+
+static void copy_rows(struct operand to, struct operand from, uint64_t row_bytes, uint64_t rows)
+{
+    for (uint64_t row = 0; row < rows; row++)
+        copy_run(at_row(to, row), at_row(from, row), row_bytes);
+}
+
+/* Copies from `row` on, and returns how many rows. Nothing sees a batch's gaps being rewritten. */
+static uint64_t copy_batch(const struct work *work, uint64_t row)
+{
+    struct operand to = at_row(work->target, row);
+    struct operand from = at_row(work->source, row);
+    struct place target = translate(to, 0);
+    uint64_t rows = lesser(lesser(target.bytes, BATCH_BYTES) / to.pitch, work->further_rows - row);
+    if (target.host || rows < 2 || to.pitch - work->bytes > WIDEST_BATCHED_GAP) {
+        copy_run(to, from, work->bytes);
+        return 1;
+    }
+    uint64_t bytes = rows * to.pitch;
+    void *scratch = new_zeroed(bytes);
+    contents_read(target.contents, target.offset, scratch, bytes);
+    copy_rows(in_scratch(scratch, to.pitch), from, work->bytes, rows);
+    contents_write(target.contents, target.offset, scratch, bytes);
+    free(scratch);
+    return rows;
+}
+
+static void copy(const struct work *work)
+{
+    bool is_dense = work->target.pitch == work->bytes && work->source.pitch == work->bytes;
+    if (work->further_rows == 0 || is_dense) {
+        copy_run(work->target, work->source, work_reach(work, &work->target));
+        return;
+    }
+    for (uint64_t row = 0; row <= work->further_rows;)
+        row += copy_batch(work, row);
+}
+
+void *work_stage(struct work *work)
+{
+    if (work->bytes == 0)
+        return NULL;
+    uint64_t rows = work->further_rows + 1;
+    void *snapshot = new_zeroed(rows * work->bytes);
+    struct operand staged = in_scratch(snapshot, work->bytes);
+    copy_rows(staged, work->source, work->bytes, rows);
+    work->source = staged;
+    return snapshot;
 }
 
 /* A plain store opens a gate on a GPU, so ThreadSanitizer must not call it a race with this. */

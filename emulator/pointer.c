@@ -8,18 +8,7 @@
 /* The values of CUpointer_attribute that the library does not declare. */
 enum {
     ATTRIBUTE_CONTEXT = 1,
-    ATTRIBUTE_MEMORY_TYPE = 2,
-    ATTRIBUTE_DEVICE_POINTER = 3,
-    ATTRIBUTE_HOST_POINTER = 4,
-    ATTRIBUTE_IS_MANAGED = 8,
-    ATTRIBUTE_DEVICE_ORDINAL = 9,
-    ATTRIBUTE_RANGE_START = 11,
-    ATTRIBUTE_RANGE_SIZE = 12
-};
-
-enum {
-    MEMORY_TYPE_HOST = 1,
-    MEMORY_TYPE_DEVICE = 2
+    ATTRIBUTE_DEVICE_ORDINAL = 9
 };
 
 enum {
@@ -31,6 +20,7 @@ struct description {
     unsigned memory_type;
     CUdeviceptr device_pointer;
     void *host_pointer;
+    bool is_managed;
     unsigned long long buffer_id;
     int device;
     CUdeviceptr start;
@@ -42,12 +32,13 @@ static struct description describe(CUdeviceptr address)
     const struct region *region = space_find(address);
     if (!region)
         return (struct description){.device = NO_DEVICE};
-    bool is_pinned = region->kind == REGION_PINNED;
+    bool is_pinned = region_is_pinned(region);
     return (struct description){
         .context = region->context ? object_handle(&region->context->object) : NULL,
-        .memory_type = is_pinned ? MEMORY_TYPE_HOST : MEMORY_TYPE_DEVICE,
-        .device_pointer = address,
-        .host_pointer = is_pinned ? (void *)(uintptr_t)address : NULL,
+        .memory_type = is_pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+        .device_pointer = is_pinned && profile.lacks_host_mapping ? 0 : address,
+        .host_pointer = region->backing->host ? as_pointer(address) : NULL,
+        .is_managed = region->kind == REGION_MANAGED,
         .buffer_id = region->buffer_id,
         .device = region->device,
         .start = region->range.start,
@@ -63,28 +54,28 @@ static CUresult answer(void *value, CUpointer_attribute attribute, const struct 
     case ATTRIBUTE_CONTEXT:
         *(CUcontext *)value = known->context;
         return CUDA_SUCCESS;
-    case ATTRIBUTE_MEMORY_TYPE:
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         *(unsigned *)value = known->memory_type;
         return CUDA_SUCCESS;
-    case ATTRIBUTE_DEVICE_POINTER:
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
         *(CUdeviceptr *)value = known->device_pointer;
         return CUDA_SUCCESS;
-    case ATTRIBUTE_HOST_POINTER:
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
         *(void **)value = known->host_pointer;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
         *(unsigned long long *)value = known->buffer_id;
         return CUDA_SUCCESS;
-    case ATTRIBUTE_IS_MANAGED:
-        *(unsigned *)value = 0;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        *(unsigned *)value = known->is_managed;
         return CUDA_SUCCESS;
     case ATTRIBUTE_DEVICE_ORDINAL:
         *(int *)value = known->device;
         return CUDA_SUCCESS;
-    case ATTRIBUTE_RANGE_START:
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
         *(CUdeviceptr *)value = known->start;
         return CUDA_SUCCESS;
-    case ATTRIBUTE_RANGE_SIZE:
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
         *(size_t *)value = known->bytes;
         return CUDA_SUCCESS;
     default:
@@ -98,14 +89,17 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
     struct description known = describe(address);
     if (known.device == NO_DEVICE)
         return CUDA_ERROR_INVALID_VALUE;
-    if ((int)attribute == ATTRIBUTE_HOST_POINTER && !known.host_pointer)
+    if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && !known.host_pointer)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER && !known.device_pointer)
         return CUDA_ERROR_INVALID_VALUE;
     return answer(value, attribute, &known);
 }
 
 /* Unlike the call for one attribute, this one succeeds on an unknown address. */
-CUresult cuPointerGetAttributes(unsigned count, const CUpointer_attribute *attributes,
-                                void **values, CUdeviceptr address)
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is the ABI. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address)
 {
     ENTER(cuPointerGetAttributes);
     if (count == 0 || !attributes || !values)
@@ -142,8 +136,10 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsig
     ENTER(cuMemHostGetDevicePointer_v2);
     const struct region *region = NULL;
     TRY(find_in_context((uintptr_t)pointer, &region));
-    if (!address || flags != 0 || !region || region->kind != REGION_PINNED)
+    if (!address || flags != 0 || !region_is_pinned(region))
         return CUDA_ERROR_INVALID_VALUE;
+    if (profile.lacks_host_mapping)
+        return CUDA_ERROR_NOT_SUPPORTED;
     *address = (uintptr_t)pointer;
     return CUDA_SUCCESS;
 }
@@ -153,7 +149,7 @@ CUresult cuMemHostGetFlags(unsigned *flags, void *pointer)
     ENTER(cuMemHostGetFlags);
     const struct region *region = NULL;
     TRY(find_in_context((uintptr_t)pointer, &region));
-    if (!flags || !region || region->kind != REGION_PINNED)
+    if (!flags || !region_is_pinned(region))
         return CUDA_ERROR_INVALID_VALUE;
     *flags = region->host_flags;
     return CUDA_SUCCESS;

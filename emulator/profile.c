@@ -23,8 +23,11 @@ static const struct profile profiles[] = {
     {MACHINE("cuda12", 12000, 1, 80, 90)},
     {MACHINE("novmm", 13000, 1, 80, 90), .lacks_virtual_memory = true},
     {MACHINE("smallva", 13000, 1, 80, 90), .reservation_limit = GIB},
+    {MACHINE("nomap", 13000, 1, 80, 90), .lacks_host_mapping = true},
     {MACHINE("tegra", 9000, 1, 8, 62), .integrated = true, .lacks_virtual_memory = true,
      .lacks_coherence = true},
+    {MACHINE("drive", 9000, 2, 8, 62), .integrated = true, .has_discrete_companion = true,
+     .lacks_virtual_memory = true, .lacks_coherence = true},
     {MACHINE("orin", 12060, 1, 32, 87), .integrated = true},
     {MACHINE("none", 13000, 0, 0, 0)},
 };

@@ -16,8 +16,11 @@ struct profile {
     /* Major times ten, plus minor. */
     int compute_capability;
     bool integrated;
+    /* Device 0 is a discrete GPU beside the integrated one. */
+    bool has_discrete_companion;
     bool lacks_virtual_memory;
     bool lacks_coherence;
+    bool lacks_host_mapping;
     /* The largest address reservation, or 0 for no limit of its own. */
     uint64_t reservation_limit;
 };

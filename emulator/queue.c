@@ -126,10 +126,8 @@ static void add_task(struct lane *lane, const struct clock *after, const struct 
     struct task *task = new_zeroed(sizeof *task);
     task->work = *work;
     task->after = clock_copy(after);
-    if (work->needs_staging) {
-        task->staged = new_copy(as_pointer(work->source.address), work->bytes);
-        task->work.source.address = (uintptr_t)task->staged;
-    }
+    if (work->needs_staging)
+        task->staged = work_stage(&task->work);
     list_append(&lane->tasks, &task->link);
     if (lane->tasks.count == 1)
         advance(lane);

@@ -17,6 +17,11 @@ static bool is_laid_out;
 static struct ranges regions;
 static uint64_t last_buffer_id;
 
+bool space_is_for_devices(uint64_t address)
+{
+    return address >= SPACE_START && address < SPACE_END;
+}
+
 uint64_t space_take(uint64_t bytes, uint64_t alignment, uint64_t hint)
 {
     if (!is_laid_out)
@@ -36,7 +41,7 @@ static enum live_kind counted_as(const struct region *region)
 {
     if (region->kind == REGION_MAPPING)
         return LIVE_MAPPINGS;
-    return region->kind == REGION_PINNED ? LIVE_PINNED : LIVE_ALLOCATIONS;
+    return region_is_pinned(region) ? LIVE_PINNED : LIVE_ALLOCATIONS;
 }
 
 void space_insert(struct region *region)

@@ -1,6 +1,6 @@
 /*
  * The address space. Device addresses are plain numbers with no host mapping behind them; pinned
- * memory is real, and has the same address on both sides.
+ * and managed memory is real, and has the same address on both sides.
  */
 #ifndef MILLPOND_EMULATOR_SPACE_H
 #define MILLPOND_EMULATOR_SPACE_H
@@ -10,7 +10,7 @@
 
 /* Physical memory. Every region that shows it starts at its offset 0. */
 struct backing {
-    /* The bytes of pinned memory, or NULL and the contents of device memory. */
+    /* The bytes of pinned or managed memory, or NULL and the contents of device memory. */
     unsigned char *host;
     struct ranges contents;
     struct history history;
@@ -18,7 +18,10 @@ struct backing {
 
 enum region_kind {
     REGION_PLAIN,
+    REGION_MANAGED,
+    /* Pinned memory of the driver's own, and of the program's. */
     REGION_PINNED,
+    REGION_REGISTERED,
     REGION_MAPPING
 };
 
@@ -46,6 +49,14 @@ struct region {
     /* The work that uses these addresses, as opposed to other addresses of the same backing. */
     struct clock users;
 };
+
+static inline bool region_is_pinned(const struct region *region)
+{
+    return region && (region->kind == REGION_PINNED || region->kind == REGION_REGISTERED);
+}
+
+/* Whether this is, or could be, an address of device memory. */
+bool space_is_for_devices(uint64_t address);
 
 /* Returns the start of unused device addresses, `hint` if it can, or 0 if none are left. */
 uint64_t space_take(uint64_t bytes, uint64_t alignment, uint64_t hint);

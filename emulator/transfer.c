@@ -1,11 +1,11 @@
 /*
- * The calls that queue work: copies, fills, gates and host functions. They wait exactly where
- * CUDA says that they do, because a wait orders later work and would hide a race.
+ * The calls that queue work other than copies: fills, gates and host functions. They wait exactly
+ * where CUDA says that they do, because a wait orders later work and would hide a race.
  */
 #include "calls.h"
-#include "capture.h"
 #include "queue.h"
 #include "space.h"
+#include "stream.h"
 
 #define EVERY_BYTE 0x01010101U
 
@@ -14,84 +14,11 @@ static struct operand on_device(CUdeviceptr address)
     return (struct operand){.address = address};
 }
 
-static struct operand on_host(const void *pointer)
-{
-    const struct region *region = space_find((uintptr_t)pointer);
-    return (struct operand){(uintptr_t)pointer, !region && pointer};
-}
-
 static CUresult submit(CUstream handle, const struct work *work)
 {
     struct stream *stream = NULL;
     TRY(stream_use(handle, &stream));
     return stream_submit(stream, work);
-}
-
-static CUresult submit_and_wait(CUstream handle, const struct work *work)
-{
-    struct stream *stream = NULL;
-    TRY(stream_use(handle, &stream));
-    TRY(stream_submit(stream, work));
-    if (!stream->capture)
-        queue_wait(&stream->clock);
-    return CUDA_SUCCESS;
-}
-
-static struct work copying(struct operand target, struct operand source, size_t bytes)
-{
-    return (struct work){.kind = WORK_COPY,
-                         .target = target,
-                         .source = source,
-                         .bytes = bytes,
-                         .needs_staging = source.is_pageable};
-}
-
-/* From pageable memory this waits for earlier work, but not for the copy itself. */
-CUresult cuMemcpyHtoD_v2(CUdeviceptr target, const void *source, size_t bytes)
-{
-    ENTER(cuMemcpyHtoD_v2);
-    struct work work = copying(on_device(target), on_host(source), bytes);
-    if (!work.source.is_pageable)
-        return submit_and_wait(NULL, &work);
-    struct stream *legacy = NULL;
-    TRY(stream_use(NULL, &legacy));
-    queue_wait(&legacy->clock);
-    return submit(NULL, &work);
-}
-
-CUresult cuMemcpyDtoH_v2(void *target, CUdeviceptr source, size_t bytes)
-{
-    ENTER(cuMemcpyDtoH_v2);
-    struct work work = copying(on_host(target), on_device(source), bytes);
-    return submit_and_wait(NULL, &work);
-}
-
-CUresult cuMemcpyDtoD_v2(CUdeviceptr target, CUdeviceptr source, size_t bytes)
-{
-    ENTER(cuMemcpyDtoD_v2);
-    struct work work = copying(on_device(target), on_device(source), bytes);
-    return submit(NULL, &work);
-}
-
-CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr target, const void *source, size_t bytes, CUstream stream)
-{
-    ENTER(cuMemcpyHtoDAsync_v2);
-    struct work work = copying(on_device(target), on_host(source), bytes);
-    return submit(stream, &work);
-}
-
-CUresult cuMemcpyDtoHAsync_v2(void *target, CUdeviceptr source, size_t bytes, CUstream stream)
-{
-    ENTER(cuMemcpyDtoHAsync_v2);
-    struct work work = copying(on_host(target), on_device(source), bytes);
-    return work.target.is_pageable ? submit_and_wait(stream, &work) : submit(stream, &work);
-}
-
-CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream)
-{
-    ENTER(cuMemcpyDtoDAsync_v2);
-    struct work work = copying(on_device(target), on_device(source), bytes);
-    return submit(stream, &work);
 }
 
 static CUresult fill(CUdeviceptr target, uint32_t pattern, size_t bytes, CUstream stream)
@@ -111,8 +38,7 @@ static CUresult fill_words(CUdeviceptr target, uint32_t word, size_t count, CUst
 /* A fill without a stream waits only if the host can see its target. */
 static CUresult wait_if_pinned(CUdeviceptr target)
 {
-    const struct region *region = space_find(target);
-    if (!region || region->kind != REGION_PINNED)
+    if (!region_is_pinned(space_find(target)))
         return CUDA_SUCCESS;
     struct stream *legacy = NULL;
     TRY(stream_find(NULL, &legacy));

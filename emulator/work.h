@@ -28,6 +28,8 @@ enum comparison {
 
 struct operand {
     uint64_t address;
+    /* From the start of one row to the next. */
+    uint64_t pitch;
     /* Host memory that the driver knows nothing of, and so cannot check. */
     bool is_pageable;
 };
@@ -36,7 +38,10 @@ struct work {
     enum work_kind kind;
     struct operand target;
     struct operand source;
+    /* Of each row. */
     uint64_t bytes;
+    /* How many rows follow the first. Only a copy has any. */
+    uint64_t further_rows;
     uint32_t value;
     enum comparison comparison;
     CUhostFn function;
@@ -44,6 +49,15 @@ struct work {
     /* Whether the source must be read before the call returns. */
     bool needs_staging;
 };
+
+/* From the first byte of an operand's first row to the last byte of its last. */
+static inline uint64_t work_reach(const struct work *work, const struct operand *operand)
+{
+    return work->further_rows * operand->pitch + work->bytes;
+}
+
+/* Points a copy at a snapshot of its pageable source, which the caller frees. */
+void *work_stage(struct work *work);
 
 /* Refuses, as a violation, work on addresses that `context` cannot use. */
 CUresult work_check(const struct work *work, const struct context *context);

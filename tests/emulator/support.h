@@ -27,7 +27,6 @@
 #define FURTHER_CALLS(CALL) \
     CALL(, cuGetErrorString, 0, (CUresult, const char **)) \
     CALL(, cuGetProcAddress_v2, 0, (const char *, void **, int, cuuint64_t, int *)) \
-    CALL(, cuPointerGetAttributes, 0, (unsigned, CUpointer_attribute *, void **, CUdeviceptr)) \
     CALL(, cuMemHostGetFlags, 0, (unsigned *, void *)) \
     CALL(, cuCtxCreate_v2, 0, (CUcontext *, unsigned, CUdevice)) \
     CALL(, cuCtxDestroy_v2, 0, (CUcontext)) \
@@ -38,10 +37,8 @@
     CALL(, cuStreamWaitValue32_v2, 0, (CUstream, CUdeviceptr, uint32_t, unsigned)) \
     CALL(, cuStreamWriteValue32_v2, 0, (CUstream, CUdeviceptr, uint32_t, unsigned)) \
     CALL(, cuLaunchHostFunc, 0, (CUstream, CUhostFn, void *)) \
-    CALL(, cuMemcpyHtoDAsync_v2, 0, (CUdeviceptr, const void *, size_t, CUstream)) \
     CALL(, cuMemcpyDtoDAsync_v2, 0, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
     CALL(, cuMemAllocPitch_v2, 0, (CUdeviceptr *, size_t *, size_t, size_t, unsigned)) \
-    CALL(, cuMemGetAddressRange_v2, 0, (CUdeviceptr *, size_t *, CUdeviceptr)) \
     CALL(, cuIpcGetMemHandle, 0, (struct ipc_handle *, CUdeviceptr)) \
     CALL(, cuStreamBeginCapture_v2, 0, (CUstream, CUstreamCaptureMode)) \
     CALL(, cuStreamEndCapture, 0, (CUstream, CUgraph *)) \
