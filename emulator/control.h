@@ -33,7 +33,7 @@ void millpond_emulator_fail(const char *symbol, uint64_t nth, int result, int la
 /*
  * How many objects of a kind exist: "events", "streams" (created ones), "contexts" (active ones),
  * "pages" (until released and unmapped everywhere), "mappings", "reservations", "allocations" or
- * "pinned".
+ * "pinned" (allocated or registered).
  */
 uint64_t millpond_emulator_live(const char *kind);
 

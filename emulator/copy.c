@@ -7,6 +7,9 @@
 #include "space.h"
 #include "stream.h"
 
+/* On an H100, a pageable upload of 2 MiB returns at once from a busy stream, and one of 4 waits. */
+#define STAGING_BYTES (2 * MIB)
+
 /* One end of a copy. */
 struct end {
     struct operand operand;
@@ -79,6 +82,41 @@ static CUresult wait_and_submit(CUstream handle, const struct work *work)
     return submit(handle, work);
 }
 
+/* Takes from `rest` what fills the driver's staging buffer: whole rows, at least one, or bytes. */
+static struct work take_head(struct work *rest)
+{
+    struct work head = *rest;
+    if (rest->further_rows == 0) {
+        head.bytes = STAGING_BYTES;
+        rest->bytes -= STAGING_BYTES;
+        rest->source.address += STAGING_BYTES;
+        rest->target.address += STAGING_BYTES;
+        return head;
+    }
+    uint64_t rows = greater(STAGING_BYTES / rest->bytes, 1);
+    head.further_rows = rows - 1;
+    rest->further_rows -= rows;
+    rest->source.address += rows * rest->source.pitch;
+    rest->target.address += rows * rest->target.pitch;
+    return head;
+}
+
+/* The head is read at once, and the rest only when the stream's earlier work has finished. */
+static CUresult upload_in_two_parts(CUstream handle, struct work rest)
+{
+    struct stream *stream = NULL;
+    TRY(stream_use(handle, &stream));
+    if (stream->capture)
+        return stream_submit(stream, &rest);
+    TRY(work_check(&rest, stream->context));
+    struct work head = take_head(&rest);
+    struct clock earlier = clock_copy(&stream->clock);
+    queue_submit(stream->lane, &stream->clock, &head);
+    queue_wait(&earlier);
+    clock_clear(&earlier);
+    return submit(handle, &rest);
+}
+
 static CUresult copy_without_stream(struct copy copy)
 {
     if (!copy.is_to_host && !copy.is_from_host)
@@ -92,6 +130,8 @@ static CUresult copy_on_stream(struct copy copy, CUstream stream)
 {
     if (copy.work.target.is_pageable || (copy.is_to_host && copy.is_from_host))
         return submit_and_wait(stream, &copy.work);
+    if (copy.work.needs_staging && copy.work.bytes * (copy.work.further_rows + 1) > STAGING_BYTES)
+        return upload_in_two_parts(stream, copy.work);
     return submit(stream, &copy.work);
 }
 
@@ -155,7 +195,7 @@ struct rectangle {
 
 static bool rows_fit(const struct rectangle *rectangle, const CUDA_MEMCPY2D *shape)
 {
-    if (shape->Height == 1 && rectangle->y == 0)
+    if (shape->Height == 1 && rectangle->pitch == 0)
         return true;
     uint64_t reach = 0;
     return rectangle->x <= rectangle->pitch &&

@@ -138,7 +138,7 @@ static int attribute_value(CUdevice_attribute attribute, CUdevice device)
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
         return device_is_integrated(device) ? 0 : device + 1;
     case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT:
-        return device_is_integrated(device) ? 1 : 2;
+        return device_is_integrated(device) ? 1 : 3;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
         return compute_capability(device) / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:

@@ -2,6 +2,7 @@
 #include "calls.h"
 #include "context.h"
 #include "space.h"
+#include "virtual.h"
 
 #include <string.h>
 
@@ -23,15 +24,16 @@ struct description {
     bool is_managed;
     unsigned long long buffer_id;
     int device;
-    CUdeviceptr start;
-    size_t bytes;
+    /* The reservation or the allocation. Without one, the answers are left unwritten. */
+    const struct range *range;
 };
 
 static struct description describe(CUdeviceptr address)
 {
     const struct region *region = space_find(address);
+    const struct range *reservation = reservation_at(address);
     if (!region)
-        return (struct description){.device = NO_DEVICE};
+        return (struct description){.device = NO_DEVICE, .range = reservation};
     bool is_pinned = region_is_pinned(region);
     return (struct description){
         .context = region->context ? object_handle(&region->context->object) : NULL,
@@ -41,8 +43,7 @@ static struct description describe(CUdeviceptr address)
         .is_managed = region->kind == REGION_MANAGED,
         .buffer_id = region->buffer_id,
         .device = region->device,
-        .start = region->range.start,
-        .bytes = range_bytes(&region->range),
+        .range = reservation ? reservation : &region->range,
     };
 }
 
@@ -73,10 +74,12 @@ static CUresult answer(void *value, CUpointer_attribute attribute, const struct 
         *(int *)value = known->device;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
-        *(CUdeviceptr *)value = known->start;
+        if (known->range)
+            *(CUdeviceptr *)value = known->range->start;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
-        *(size_t *)value = known->bytes;
+        if (known->range)
+            *(size_t *)value = range_bytes(known->range);
         return CUDA_SUCCESS;
     default:
         return CUDA_ERROR_NOT_SUPPORTED;

@@ -1,4 +1,6 @@
 /* Virtual memory. It belongs to no context, and none of these calls waits for anything. */
+#include "virtual.h"
+
 #include "calls.h"
 #include "report.h"
 #include "space.h"
@@ -21,6 +23,11 @@ struct page_handle {
 
 static struct table page_table = {.kind = HANDLE_PAGE, .object_bytes = sizeof(struct page_handle)};
 static struct ranges reservations;
+
+const struct range *reservation_at(uint64_t address)
+{
+    return ranges_at(&reservations, address);
+}
 
 static CUresult check_support(void)
 {

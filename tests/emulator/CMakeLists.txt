@@ -5,7 +5,7 @@ target_include_directories(emulator_test_support
 target_link_libraries(emulator_test_support
     PUBLIC millpond_cmocka Threads::Threads ${CMAKE_DL_LIBS})
 
-foreach(topic streams captures memory races controls profiles)
+foreach(topic streams captures memory copies registration races controls profiles)
     add_executable(emulator_${topic}_test ${topic}.c)
     target_link_libraries(emulator_${topic}_test PRIVATE emulator_test_support)
     set_target_properties(emulator_${topic}_test PROPERTIES
@@ -23,15 +23,15 @@ function(add_test_of_emulator name)
         LABELS emulator TIMEOUT 120 ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(topic streams captures memory races controls)
+foreach(topic streams captures memory copies registration races controls)
     add_test_of_emulator(${topic} emulator_${topic}_test)
 endforeach()
-foreach(test multi old cuda11 cuda12 novmm smallva tegra orin none variables leaving)
+foreach(test multi old cuda11 cuda12 novmm smallva nomap tegra drive orin none variables leaving)
     add_test_of_emulator(profiles.${test} emulator_profiles_test ${test})
 endforeach()
 
 # They read the device's free memory, so nothing else may use the GPU meanwhile.
-foreach(topic streams captures memory)
+foreach(topic streams captures memory copies registration)
     add_test(NAME gpu.driver.${topic} COMMAND emulator_${topic}_test)
     set_tests_properties(gpu.driver.${topic} PROPERTIES LABELS gpu TIMEOUT 120 RUN_SERIAL ON)
 endforeach()

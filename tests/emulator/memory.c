@@ -109,6 +109,20 @@ static void several_attributes_can_be_asked_of_any_address(void **state)
     assert_int_equal(type, 0);
 }
 
+static void the_range_of_virtual_memory_is_its_reservation(void **state)
+{
+    (void)state;
+    CUdeviceptr reservation = reserve(2 * PAGE_BYTES);
+    map(reservation, new_page(PAGE_BYTES));
+    CUpointer_attribute size = CU_POINTER_ATTRIBUTE_RANGE_SIZE;
+    for (size_t page = 0; page < 2; page++) {
+        size_t bytes = 0;
+        void *value = &bytes;
+        OK(cuda.cuPointerGetAttributes(1, &size, &value, reservation + page * PAGE_BYTES));
+        assert_int_equal(bytes, 2 * PAGE_BYTES);
+    }
+}
+
 static void pinned_memory_remembers_its_flags(void **state)
 {
     (void)state;
@@ -306,6 +320,7 @@ int main(void)
         TEST(allocations_and_virtual_memory_wait_for_nothing),
         TEST(buffer_ids_are_never_reused),
         TEST(several_attributes_can_be_asked_of_any_address),
+        TEST(the_range_of_virtual_memory_is_its_reservation),
         TEST(pinned_memory_remembers_its_flags),
         TEST(a_lookup_gives_the_form_of_the_version_asked_for),
         TEST(a_page_can_have_two_addresses_and_lasts_as_long_as_either),

@@ -20,10 +20,13 @@ static void begin(const char *profile, int expected_version)
     begin_test(NULL);
 }
 
-static int attribute(int which)
+/* Of the current context's device. */
+static int attribute(CUdevice_attribute which)
 {
+    CUdevice device = 0;
     int value = -1;
-    OK(cuda.cuDeviceGetAttribute(&value, (CUdevice_attribute)which, 0));
+    OK(cuda.cuCtxGetDevice(&device));
+    OK(cuda.cuDeviceGetAttribute(&value, which, device));
     return value;
 }
 
@@ -110,16 +113,75 @@ static void smallva(void **state)
     GIVES(OUT_OF_MEMORY, try_reserve(GIB + PAGE_BYTES));
 }
 
-enum {
-    HOST_REGISTER_SUPPORTED = 99
-};
+static CUresult try_register(void)
+{
+    static char memory[64];
+    return cuda.cuMemHostRegister_v2(memory, sizeof memory, 0);
+}
+
+static CUresult try_managed(void)
+{
+    CUdeviceptr address = 0;
+    return cuda.cuMemAllocManaged(&address, MIB, CU_MEM_ATTACH_GLOBAL);
+}
+
+static void use_managed_memory(void)
+{
+    size_t before = free_bytes();
+    CUdeviceptr address = 0;
+    unsigned is_managed = 0;
+    OK(cuda.cuMemAllocManaged(&address, MIB, CU_MEM_ATTACH_GLOBAL));
+    OK(cuda.cuPointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address + 4));
+    assert_true(is_managed);
+    uint32_t *words = (uint32_t *)(uintptr_t)address;
+    words[0] = 1;
+    put(address + 4, 2, NULL);
+    assert_int_equal(get(address, NULL), 1);
+    assert_int_equal(words[1], 2);
+    GIVES(INVALID_VALUE, cuda.cuMemFreeHost(words));
+    OK(cuda.cuMemFree_v2(address));
+    assert_int_equal(free_bytes(), before);
+}
+
+static void nomap(void **state)
+{
+    (void)state;
+    begin("nomap", 13000);
+    CUdeviceptr address = 0;
+    assert_false(attribute(CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY));
+    assert_false(attribute(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED));
+    GIVES(NOT_SUPPORTED, cuda.cuMemHostGetDevicePointer_v2(&address, allocate_pinned(MIB), 0));
+    GIVES(NOT_SUPPORTED, try_register());
+    GIVES(NOT_SUPPORTED, try_managed());
+}
+
+static void drive(void **state)
+{
+    (void)state;
+    begin("drive", 9000);
+    assert_false(attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED));
+    assert_int_equal(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR), 1);
+    assert_true(attribute(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED));
+    GIVES(NOT_SUPPORTED, try_register());
+    GIVES(NOT_SUPPORTED, try_managed());
+
+    CUcontext integrated = NULL;
+    OK(cuda.cuCtxCreate_v2(&integrated, 0, 1));
+    assert_true(attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED));
+    assert_int_equal(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR), 2);
+    assert_false(attribute(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED));
+    GIVES(PEER_ACCESS_UNSUPPORTED, cuda.cuCtxEnablePeerAccess(primary, 0));
+    use_managed_memory();
+}
 
 static void tegra(void **state)
 {
     (void)state;
     begin("tegra", 9000);
     assert_true(attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED));
-    assert_false(attribute(HOST_REGISTER_SUPPORTED));
+    assert_false(attribute(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED));
+    GIVES(NOT_SUPPORTED, try_register());
+    use_managed_memory();
     CUstreamCaptureStatus status;
     GIVES(NOT_SUPPORTED, cuda.cuStreamIsCapturing(first, &status));
     close_gate(first);
@@ -131,7 +193,9 @@ static void orin(void **state)
     (void)state;
     begin("orin", 12060);
     assert_true(attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED));
-    assert_true(attribute(HOST_REGISTER_SUPPORTED));
+    assert_true(attribute(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED));
+    OK(try_register());
+    use_managed_memory();
 }
 
 static void none(void **state)
@@ -179,7 +243,8 @@ int main(int count, char **arguments)
         cmocka_unit_test(multi),     cmocka_unit_test(old),     cmocka_unit_test(cuda11),
         cmocka_unit_test(cuda12),    cmocka_unit_test(novmm),   cmocka_unit_test(smallva),
         cmocka_unit_test(tegra),     cmocka_unit_test(orin),    cmocka_unit_test(none),
-        cmocka_unit_test(variables), cmocka_unit_test(leaving),
+        cmocka_unit_test(variables), cmocka_unit_test(leaving), cmocka_unit_test(nomap),
+        cmocka_unit_test(drive),
     };
     load_driver();
     for (size_t i = 0; count == 2 && i < sizeof tests / sizeof *tests; i++) {

@@ -262,6 +262,48 @@ static void dead_streams_are_forgotten_without_false_reports(void **state)
     expect_violation("race");
 }
 
+static CUresult copy_column(size_t x, CUmemorytype source_type, CUstream stream)
+{
+    CUDA_MEMCPY2D copy = {.srcMemoryType = source_type,
+                          .srcDevice = buffer + MIB,
+                          .srcPitch = 16,
+                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .dstDevice = buffer,
+                          .dstXInBytes = x,
+                          .dstPitch = 32,
+                          .WidthInBytes = 16,
+                          .Height = MIB / 32};
+    return cuda.cuMemcpy2DAsync_v2(&copy, stream);
+}
+
+static void rows_race_only_where_they_overlap(void **state)
+{
+    (void)state;
+    GIVES(INVALID_VALUE, copy_column(0, CU_MEMORYTYPE_ARRAY, first));
+    uint64_t before = controls.violations();
+    OK(copy_column(0, CU_MEMORYTYPE_DEVICE, first));
+    OK(copy_column(16, CU_MEMORYTYPE_DEVICE, second));
+    assert_int_equal(controls.violations(), before);
+    OK(copy_column(1, CU_MEMORYTYPE_DEVICE, first));
+    expect_violation("race");
+}
+
+static void registered_memory_races_until_it_is_registered_anew(void **state)
+{
+    (void)state;
+    uint64_t before = controls.live("pinned");
+    void *host = new_registered(MIB);
+    assert_int_equal(controls.live("pinned"), before + 1);
+    put((uintptr_t)host, 1, first);
+    put((uintptr_t)host, 2, second);
+    expect_violation("race");
+    OK(cuda.cuMemHostUnregister(host));
+    OK(cuda.cuMemHostRegister_v2(host, MIB, 0));
+    put((uintptr_t)host, 3, first);
+    free_registered(host, MIB);
+    assert_int_equal(controls.live("pinned"), before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -284,6 +326,8 @@ int main(void)
         TEST(a_dropped_fence_is_a_race),
         TEST(a_sweep_keeps_what_can_still_race),
         TEST(dead_streams_are_forgotten_without_false_reports),
+        TEST(rows_race_only_where_they_overlap),
+        TEST(registered_memory_races_until_it_is_registered_anew),
     };
     load_driver();
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <time.h>
 
 struct cuda cuda;
 struct controls controls;
@@ -116,6 +118,42 @@ unsigned long long stream_id(CUstream stream)
     unsigned long long id = 0;
     OK(cuda.cuStreamGetId(stream, &id));
     return id;
+}
+
+void *new_pageable(size_t bytes)
+{
+    void *pointer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ptr_not_equal(pointer, MAP_FAILED);
+    return pointer;
+}
+
+void free_pageable(void *pointer, size_t bytes)
+{
+    assert_int_equal(munmap(pointer, bytes), 0);
+}
+
+void *new_registered(size_t bytes)
+{
+    void *pointer = new_pageable(bytes);
+    OK(cuda.cuMemHostRegister_v2(pointer, bytes, CU_MEMHOSTREGISTER_DEVICEMAP));
+    return pointer;
+}
+
+void free_registered(void *pointer, size_t bytes)
+{
+    OK(cuda.cuMemHostUnregister(pointer));
+    free_pageable(pointer, bytes);
+}
+
+static void sleep_briefly(void *unused)
+{
+    (void)unused;
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+}
+
+void pause_stream(CUstream stream)
+{
+    OK(cuda.cuLaunchHostFunc(stream, sleep_briefly, NULL));
 }
 
 void close_gate(CUstream stream)

@@ -38,6 +38,12 @@
     CALL(, cuStreamWriteValue32_v2, 0, (CUstream, CUdeviceptr, uint32_t, unsigned)) \
     CALL(, cuLaunchHostFunc, 0, (CUstream, CUhostFn, void *)) \
     CALL(, cuMemcpyDtoDAsync_v2, 0, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
+    CALL(, cuMemcpyHtoD_v2, 0, (CUdeviceptr, const void *, size_t)) \
+    CALL(, cuMemcpyDtoH_v2, 0, (void *, CUdeviceptr, size_t)) \
+    CALL(, cuMemcpy, 0, (CUdeviceptr, CUdeviceptr, size_t)) \
+    CALL(, cuMemcpyAsync, 0, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
+    CALL(, cuMemcpy2D_v2, 0, (const CUDA_MEMCPY2D *)) \
+    CALL(, cuMemcpy2DUnaligned_v2, 0, (const CUDA_MEMCPY2D *)) \
     CALL(, cuMemAllocPitch_v2, 0, (CUdeviceptr *, size_t *, size_t, size_t, unsigned)) \
     CALL(, cuIpcGetMemHandle, 0, (struct ipc_handle *, CUdeviceptr)) \
     CALL(, cuStreamBeginCapture_v2, 0, (CUstream, CUstreamCaptureMode)) \
@@ -93,6 +99,15 @@ CUdeviceptr allocate(size_t bytes);
 void *allocate_pinned(size_t bytes);
 size_t free_bytes(void);
 unsigned long long stream_id(CUstream stream);
+
+/* Whole pages of the program's own memory. */
+void *new_pageable(size_t bytes);
+void free_pageable(void *pointer, size_t bytes);
+void *new_registered(size_t bytes);
+void free_registered(void *pointer, size_t bytes);
+
+/* Keeps a stream busy for some milliseconds, for a call that is expected to wait. */
+void pause_stream(CUstream stream);
 
 /* Keeps a stream busy until open_gates is called. */
 void close_gate(CUstream stream);
