@@ -1,5 +1,5 @@
 /*
- * Millpond: a stream-ordered pool for CUDA device memory.
+ * Millpond: stream-ordered pools for CUDA device and host memory, and copies between them.
  *
  * There is no set-up call and no stream registration. Every function may be called from any
  * thread, with any context current or none, and leaves the current context as it was. As with
@@ -62,6 +62,9 @@ typedef struct CUstream_st *millpond_stream;
 /* In place of a device ordinal: every device. */
 #define MILLPOND_ALL_DEVICES (-1)
 
+/* In place of a device ordinal, for options, trimming and statistics: the pool of host memory. */
+#define MILLPOND_HOST (-2)
+
 /*
  * Allocates a block, aligned to 512 bytes, on the stream's device, as cudaMallocAsync does. Work
  * queued on `stream` from now on may use it; another stream must first be ordered after this one.
@@ -84,7 +87,10 @@ MILLPOND_API millpond_status millpond_malloc_pitch(void **ptr, size_t *pitch, si
  */
 MILLPOND_API millpond_status millpond_free(void *ptr, millpond_stream stream);
 
-/* Adds an owner. Each frees once, on its own stream, and the block is reused after them all. */
+/*
+ * Adds an owner to a device or host block. Each frees once, on its own stream, and the block is
+ * reused after them all.
+ */
 MILLPOND_API millpond_status millpond_retain(void *ptr);
 
 /*
@@ -93,7 +99,74 @@ MILLPOND_API millpond_status millpond_retain(void *ptr);
  */
 MILLPOND_API millpond_status millpond_locate(const void *ptr, void **base, size_t *offset);
 
-/* In millpond_options: no limit, whatever MILLPOND_LIMIT says. */
+/* What host memory is for. That and the machine decide its kind. */
+typedef enum millpond_host_use {
+    /* The CPU reads it. It is always cached for the CPU, even if that means pageable. */
+    MILLPOND_HOST_READ_WRITE = 0,
+    /* The CPU only writes it. Reading works, but may be very slow. */
+    MILLPOND_HOST_UPLOAD_ONLY = 1,
+    /* Kernels use the same pointer as the CPU, or the allocation fails. It may be uncached. */
+    MILLPOND_HOST_ZERO_COPY = 2
+} millpond_host_use;
+
+typedef enum millpond_host_kind {
+    /* In millpond_options: chosen by use, whatever MILLPOND_HOST_KIND says. */
+    MILLPOND_KIND_BY_USE = 1,
+    MILLPOND_KIND_PINNED = 2,
+    MILLPOND_KIND_WRITE_COMBINED = 3,
+    MILLPOND_KIND_MAPPED = 4,
+    MILLPOND_KIND_PAGEABLE = 5
+} millpond_host_kind;
+
+/*
+ * Allocates host memory, aligned to 512 bytes, that the CPU and every stream may use at once. It
+ * suits the device of the current context, or device 0 if none is current, and lasts no longer than
+ * that context. A forked child must not touch it. Size 0 gives NULL and succeeds. A failure sets
+ * *ptr to NULL.
+ */
+MILLPOND_API millpond_status millpond_host_malloc(void **ptr, size_t bytes, millpond_host_use use);
+
+/*
+ * Gives up one owner's claim on a host block, which is reused only after the work queued on
+ * `stream` has finished. A default stream and MILLPOND_ANY_STREAM cover both the block's context
+ * and the current one. Freeing NULL succeeds.
+ */
+MILLPOND_API millpond_status millpond_host_free(void *ptr, millpond_stream stream);
+
+/* The kind that a use gets on a device, and why, as static text. Either pointer may be NULL. */
+MILLPOND_API millpond_status millpond_host_choice(int device, millpond_host_use use,
+                                                  millpond_host_kind *kind, const char **reason);
+
+/*
+ * Copies between any host memory and device memory. The device's side of a copy is ordered on
+ * `stream`, which cannot be MILLPOND_ANY_STREAM. The host's side depends on the memory:
+ *
+ * - Pinned or managed memory is read or written when the stream reaches the copy. Wait for the
+ *   stream, or for an event behind the copy, before changing an upload's source or reading a
+ *   download.
+ * - Pageable memory is read or written during the call, which may wait for the stream. On return,
+ *   the source of an upload may be reused and a download may be read. An upload may read its source
+ *   before earlier work has run, so that work must not write to it.
+ *
+ * The first rule is right for both, so follow it for memory from millpond_host_malloc.
+ *
+ * A capturing stream takes copies of pinned memory. One of pageable memory is refused with
+ * MILLPOND_ERROR_UNSUPPORTED, and the capture stays valid.
+ */
+MILLPOND_API millpond_status millpond_upload(void *device, const void *host, size_t bytes,
+                                             millpond_stream stream);
+MILLPOND_API millpond_status millpond_download(void *host, const void *device, size_t bytes,
+                                               millpond_stream stream);
+
+/* The same for `rows` rows of `row_bytes` each. What lies between the rows is not touched. */
+MILLPOND_API millpond_status millpond_upload_2d(void *device, size_t device_pitch, const void *host,
+                                                size_t host_pitch, size_t row_bytes, size_t rows,
+                                                millpond_stream stream);
+MILLPOND_API millpond_status millpond_download_2d(void *host, size_t host_pitch, const void *device,
+                                                  size_t device_pitch, size_t row_bytes,
+                                                  size_t rows, millpond_stream stream);
+
+/* In millpond_options: no limit, whatever the variable says. */
 #define MILLPOND_NO_LIMIT SIZE_MAX
 
 /* The values of an option that is on or off. */
@@ -103,33 +176,41 @@ enum {
     MILLPOND_OFF = 2
 };
 
-/* The options of a device. Zero means the default: the variable named, if it is set. */
+/*
+ * The options of a device, or of MILLPOND_HOST. Zero means the default: the variable named, if it
+ * is set. The fields of the other side must be zero.
+ */
 typedef struct millpond_options {
     /* sizeof(millpond_options) */
     size_t size;
-    /* The most that all contexts together may hold on the device. MILLPOND_LIMIT; none. */
+    /* The most that all contexts together may hold. MILLPOND_LIMIT, MILLPOND_HOST_LIMIT; none. */
     size_t limit_bytes;
-    /* Use plain driver allocations, for legacy IPC, MPI and RDMA. MILLPOND_SHAREABLE; off. */
+    /* Device: plain driver allocations, for legacy IPC, MPI and RDMA. MILLPOND_SHAREABLE; off. */
     int32_t shareable;
-    /* Map pages for every device that can be this one's peer. MILLPOND_PEER_ACCESS; on. */
+    /* Device: map pages for every device that can be its peer. MILLPOND_PEER_ACCESS; on. */
     int32_t peer_access;
+    /* Host: the millpond_host_kind of every use but zero-copy. MILLPOND_HOST_KIND; by use. */
+    int32_t host_kind;
+    /* Host: the most threads in a pageable copy, with the caller. MILLPOND_COPY_THREADS; 8. */
+    int32_t copy_threads;
 } millpond_options;
 
 /*
- * Replaces the options of a device, or of MILLPOND_ALL_DEVICES. A limit below what is held trims
- * the pool towards it. The other options can change only while the device holds nothing.
+ * Replaces the options of a device, of MILLPOND_ALL_DEVICES or of MILLPOND_HOST. A limit below what
+ * is held trims the pool towards it. A device's other options can change only while it holds
+ * nothing.
  */
 MILLPOND_API millpond_status millpond_set_options(int device, const millpond_options *options);
 
-/* Reads the options in force on a device, with defaults filled in. Set options->size first. */
+/* Reads the options in force, with defaults filled in. Set options->size first. */
 MILLPOND_API millpond_status millpond_get_options(int device, millpond_options *options);
 
 /* Grows the pool of the stream's context until it holds at least `bytes`. */
 MILLPOND_API millpond_status millpond_reserve(size_t bytes, millpond_stream stream);
 
 /*
- * Returns idle pages to the driver until a device, or each of MILLPOND_ALL_DEVICES, holds at
- * most `keep_bytes` or has none left to return. Waits for the GPU if pending memory is needed.
+ * Returns idle memory until a device, each of MILLPOND_ALL_DEVICES or MILLPOND_HOST holds at most
+ * `keep_bytes` or has none left to return. It may wait for the GPU.
  */
 MILLPOND_API millpond_status millpond_trim(int device, size_t keep_bytes);
 
@@ -158,13 +239,17 @@ typedef struct millpond_stats {
     uint64_t page_moves;
 } millpond_stats;
 
-/* Reads the accounts of a device, or the sum of MILLPOND_ALL_DEVICES. Set stats->size first. */
+/*
+ * Reads the accounts of a device, their sum for MILLPOND_ALL_DEVICES, or those of MILLPOND_HOST.
+ * Set stats->size first.
+ */
 MILLPOND_API millpond_status millpond_get_stats(int device, millpond_stats *stats);
 
 /*
- * Called on the allocating thread, with no lock held, before a request for `bytes` fails.
- * `attempt` counts from 1. Free something and return nonzero to try again, or return 0 to let the
- * request fail. It may call Millpond, and an allocation inside it does not call it again.
+ * Called on the allocating thread, with no lock held, before a request for `bytes` fails on a
+ * device or on MILLPOND_HOST. `attempt` counts from 1. Free something and return nonzero to try
+ * again, or return 0 to let the request fail. It may call Millpond, and an allocation inside it
+ * does not call it again.
  */
 typedef int (*millpond_out_of_memory_callback)(int device, size_t bytes, unsigned attempt,
                                                void *user_data);
@@ -201,9 +286,50 @@ static inline millpond_status millpond_free_per_thread_(void *ptr, millpond_stre
     return millpond_free(ptr, millpond_per_thread_(stream));
 }
 
+static inline millpond_status millpond_host_free_per_thread_(void *ptr, millpond_stream stream)
+{
+    return millpond_host_free(ptr, millpond_per_thread_(stream));
+}
+
+static inline millpond_status millpond_upload_per_thread_(void *device, const void *host,
+                                                          size_t bytes, millpond_stream stream)
+{
+    return millpond_upload(device, host, bytes, millpond_per_thread_(stream));
+}
+
+static inline millpond_status millpond_download_per_thread_(void *host, const void *device,
+                                                            size_t bytes, millpond_stream stream)
+{
+    return millpond_download(host, device, bytes, millpond_per_thread_(stream));
+}
+
+static inline millpond_status millpond_upload_2d_per_thread_(void *device, size_t device_pitch,
+                                                             const void *host, size_t host_pitch,
+                                                             size_t row_bytes, size_t rows,
+                                                             millpond_stream stream)
+{
+    return millpond_upload_2d(device, device_pitch, host, host_pitch, row_bytes, rows,
+                              millpond_per_thread_(stream));
+}
+
+static inline millpond_status millpond_download_2d_per_thread_(void *host, size_t host_pitch,
+                                                               const void *device,
+                                                               size_t device_pitch,
+                                                               size_t row_bytes, size_t rows,
+                                                               millpond_stream stream)
+{
+    return millpond_download_2d(host, host_pitch, device, device_pitch, row_bytes, rows,
+                                millpond_per_thread_(stream));
+}
+
 #define millpond_malloc millpond_malloc_per_thread_
 #define millpond_malloc_pitch millpond_malloc_pitch_per_thread_
 #define millpond_free millpond_free_per_thread_
+#define millpond_host_free millpond_host_free_per_thread_
+#define millpond_upload millpond_upload_per_thread_
+#define millpond_download millpond_download_per_thread_
+#define millpond_upload_2d millpond_upload_2d_per_thread_
+#define millpond_download_2d millpond_download_2d_per_thread_
 #endif
 
 #ifdef __cplusplus

@@ -17,6 +17,7 @@ struct mp_totals {
     uint64_t processes;
     uint64_t allocations;
     uint64_t hits;
+    uint64_t staged_copies;
 };
 
 /* Makes the file in `folder`, and names it in this process's environment. */

@@ -4,6 +4,7 @@
 #include "cli/counters.h"
 #include "cli/preload.h"
 #include "cli/run_options.h"
+#include "pool/variables.h"
 #include "trace/escape.h"
 
 #include <inttypes.h>
@@ -11,19 +12,24 @@
 
 #define NOTHING "millpond: nothing was intercepted: "
 
-static enum mp_exit fail(enum mp_exit status, const struct mp_problem *problem)
+static enum mp_exit fail(enum mp_exit status, const char *cause)
 {
     fputs("millpond run: ", stderr);
-    mp_print_escaped(stderr, problem->cause);
+    mp_print_escaped(stderr, cause);
     fputc('\n', stderr);
     return status;
 }
 
 static void print_totals(struct mp_totals totals)
 {
-    if (totals.allocations > 0)
-        fprintf(stderr, "millpond: served %" PRIu64 " of %" PRIu64 " allocation%s from the cache\n",
-                totals.hits, totals.allocations, totals.allocations == 1 ? "" : "s");
+    char staged[48] = "";
+    if (totals.staged_copies > 0)
+        snprintf(staged, sizeof staged, ", and staged %" PRIu64 " cop%s", totals.staged_copies,
+                 totals.staged_copies == 1 ? "y" : "ies");
+    if (totals.allocations > 0 || totals.staged_copies > 0)
+        fprintf(stderr,
+                "millpond: served %" PRIu64 " of %" PRIu64 " allocation%s from the cache%s\n",
+                totals.hits, totals.allocations, totals.allocations == 1 ? "" : "s", staged);
     else if (totals.processes > 0)
         fputs(NOTHING "CUDA started, but the program allocated nothing, or only what passes "
                       "through (managed memory, cudaMallocAsync, virtual memory)\n",
@@ -40,8 +46,10 @@ static bool export_options(const struct mp_run_options *options, struct mp_probl
     char limit[24];
     snprintf(limit, sizeof limit, "%" PRIu64, options->limit_bytes);
     unsetenv(MP_RUN_NO_WAIT);
+    unsetenv(MP_RUN_FAST_COPY);
     unsetenv(MP_RUN_LIMIT);
     if ((options->no_wait && setenv(MP_RUN_NO_WAIT, "1", 1) != 0) ||
+        (options->fast_copy && setenv(MP_RUN_FAST_COPY, "1", 1) != 0) ||
         (options->has_limit && setenv(MP_RUN_LIMIT, limit, 1) != 0))
         return mp_problem_set_no_memory(problem);
     return true;
@@ -53,7 +61,7 @@ static enum mp_exit run_without_driver(char **program, const char *reason)
     int ending = 0;
     enum mp_exit status = mp_child_run(program, &ending, &problem);
     if (status != MP_EXIT_OK)
-        return fail(status, &problem);
+        return fail(status, problem.cause);
     fputs(NOTHING "there is no CUDA driver (", stderr);
     mp_print_escaped(stderr, reason);
     fputs(")\n", stderr);
@@ -65,12 +73,12 @@ static enum mp_exit run_and_count(char **program, const char *folder)
     struct mp_problem problem;
     struct mp_counters counters;
     if (!mp_counters_create(&counters, folder, &problem))
-        return fail(MP_EXIT_WRAPPER_FAILED, &problem);
+        return fail(MP_EXIT_WRAPPER_FAILED, problem.cause);
     int ending = 0;
     enum mp_exit status = mp_child_run(program, &ending, &problem);
     struct mp_totals totals = mp_counters_collect(&counters);
     if (status != MP_EXIT_OK)
-        return fail(status, &problem);
+        return fail(status, problem.cause);
     print_totals(totals);
     return mp_child_end_alike(ending);
 }
@@ -86,13 +94,16 @@ enum mp_exit mp_run_command(char **arguments)
         fputs(mp_run_help, stdout);
         return MP_EXIT_OK;
     }
+    millpond_options host_options;
+    if (options.fast_copy && mp_host_variables_read(&host_options) != MILLPOND_OK)
+        return fail(MP_EXIT_WRAPPER_FAILED, millpond_last_error());
     struct mp_problem problem;
     struct mp_preload preload;
     bool has_driver = mp_preload_find_driver(&preload, &problem);
     if (has_driver && !(mp_preload_apply(&preload, &problem) && export_options(&options, &problem)))
-        return fail(MP_EXIT_WRAPPER_FAILED, &problem);
+        return fail(MP_EXIT_WRAPPER_FAILED, problem.cause);
     if (options.quiet)
-        return fail(mp_child_become(options.program, &problem), &problem);
+        return fail(mp_child_become(options.program, &problem), problem.cause);
     return has_driver ? run_and_count(options.program, preload.folder.text)
                       : run_without_driver(options.program, problem.cause);
 }

@@ -17,6 +17,8 @@ const char mp_run_help[] =
     "  --no-wait       Let a free return without waiting for the GPU. This breaks programs that\n"
     "                  rely on a free to wait, such as one that reads its results after cudaFree\n"
     "                  with no other synchronisation: they get wrong results and no error\n"
+    "  --fast-copy     Stage large and 2D copies of pageable memory through pinned buffers, on\n"
+    "                  several threads\n"
     "  --limit SIZE    Let each process keep at most SIZE cached for each device, such as 512MiB\n"
     "  --quiet         Print no line at exit, and leave no wrapper process\n"
     "  -h, --help      Print this text\n"
@@ -47,6 +49,8 @@ static bool parse_option(char ***next, struct mp_run_options *options)
     const char *argument = **next;
     if (strcmp(argument, "--no-wait") == 0)
         options->no_wait = true;
+    else if (strcmp(argument, "--fast-copy") == 0)
+        options->fast_copy = true;
     else if (strcmp(argument, "--quiet") == 0)
         options->quiet = true;
     else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)

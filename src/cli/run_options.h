@@ -11,6 +11,7 @@ struct mp_run_options {
     uint64_t limit_bytes;
     bool has_limit;
     bool no_wait;
+    bool fast_copy;
     bool quiet;
     bool help;
 };

@@ -64,11 +64,21 @@
     CALL(mem_free, cuMemFree_v2, 0, (CUdeviceptr)) \
     CALL(host_alloc, cuMemHostAlloc, 0, (void **, size_t, unsigned)) \
     CALL(host_free, cuMemFreeHost, 0, (void *)) \
+    CALL(host_register, cuMemHostRegister_v2, 0, (void *, size_t, unsigned)) \
+    CALL(host_unregister, cuMemHostUnregister, 0, (void *)) \
+    CALL(host_get_device_pointer, cuMemHostGetDevicePointer_v2, 0, \
+         (CUdeviceptr *, void *, unsigned)) \
+    CALL(managed_alloc, cuMemAllocManaged, 0, (CUdeviceptr *, size_t, unsigned)) \
+    CALL(mem_get_range, cuMemGetAddressRange_v2, 0, (CUdeviceptr *, size_t *, CUdeviceptr)) \
+    CALL(pointer_get_attributes, cuPointerGetAttributes, 0, \
+         (unsigned, CUpointer_attribute *, void **, CUdeviceptr)) \
     CALL(pointer_get_attribute, cuPointerGetAttribute, 0, \
          (void *, CUpointer_attribute, CUdeviceptr)) \
     CALL(memset_8, cuMemsetD8Async, 0, (CUdeviceptr, unsigned char, size_t, CUstream)) \
     CALL(memset_32, cuMemsetD32Async, 0, (CUdeviceptr, unsigned, size_t, CUstream)) \
     CALL(copy_to_host, cuMemcpyDtoHAsync_v2, 0, (void *, CUdeviceptr, size_t, CUstream)) \
+    CALL(copy_to_device, cuMemcpyHtoDAsync_v2, 0, (CUdeviceptr, const void *, size_t, CUstream)) \
+    CALL(copy_2d, cuMemcpy2DAsync_v2, 0, (const CUDA_MEMCPY2D *, CUstream)) \
     \
     CALL(address_reserve, cuMemAddressReserve, 10020, \
          (CUdeviceptr *, size_t, size_t, CUdeviceptr, unsigned long long)) \

@@ -18,6 +18,8 @@
 
 /* "1" if frees are not to wait. */
 #define MP_RUN_NO_WAIT "MILLPOND_RUN_NO_WAIT"
+/* "1" if pageable copies are to be staged. */
+#define MP_RUN_FAST_COPY "MILLPOND_RUN_FAST_COPY"
 /* In decimal, the most bytes that a process may have cached for each device. Unset for no limit. */
 #define MP_RUN_LIMIT "MILLPOND_RUN_LIMIT"
 /* The path of a zeroed file of one mp_run_counters, which every process maps if it can. */
@@ -35,6 +37,7 @@ struct mp_run_tally {
 struct mp_run_counters {
     /* Processes in which cuInit succeeded through the drop-in. */
     _Atomic uint64_t processes;
+    _Atomic uint64_t staged_copies;
     _Atomic uint64_t next_tally;
     struct mp_run_tally tallies[MP_RUN_TALLIES];
 };

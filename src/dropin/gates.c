@@ -136,17 +136,14 @@ bool mp_visit_begin(struct mp_visit *visit, struct mp_context *context)
         atomic_fetch_sub(&gate->visits, 1);
         return false;
     }
-    visit->outer_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    visit->relaxed = mp_cuda.exchange_capture_mode &&
-                     mp_cuda.exchange_capture_mode(&visit->outer_mode) == CUDA_SUCCESS;
+    visit->relaxation = mp_relax();
     return true;
 }
 
 void mp_visit_end(struct mp_visit *visit)
 {
     CUcontext popped = NULL;
-    if (visit->relaxed)
-        mp_cuda.exchange_capture_mode(&visit->outer_mode);
+    mp_relax_end(visit->relaxation);
     mp_cuda.context_pop(&popped);
     atomic_fetch_sub(&gate_of(visit->device)->visits, 1);
 }

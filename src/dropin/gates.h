@@ -7,6 +7,7 @@
 #define MILLPOND_DROPIN_GATES_H
 
 #include "dropin/cache.h"
+#include "order/stream.h"
 
 /* While any capture is in progress, allocations and frees go to the driver. */
 bool mp_is_capturing(void);
@@ -18,8 +19,7 @@ void mp_wide_call_end(struct mp_cache *cache);
 /* For work in a context that the program has not given us, and so is free to destroy. */
 struct mp_visit {
     int device;
-    bool relaxed;
-    CUstreamCaptureMode outer_mode;
+    struct mp_relaxation relaxation;
 };
 
 /* Makes the context current, in relaxed capture mode. False if it is dead, or may be dying. */

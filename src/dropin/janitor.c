@@ -55,5 +55,5 @@ void mp_janitor_start(void)
 {
     static atomic_bool has_started;
     if (mp_cuda.context_record_event && !atomic_exchange(&has_started, true) && atexit(retire) == 0)
-        mp_os_start_thread(make_rounds);
+        mp_os_start_thread("millpond-cache", make_rounds);
 }

@@ -38,6 +38,31 @@ struct mp_ipc_handle;
     HOOK(cuMemGetHandleForAddressRange, \
          (void *handle, CUdeviceptr address, size_t size, int type, unsigned long long flags)) \
     \
+    HOOK(cuMemcpyHtoD_v2, (CUdeviceptr target, const void *source, size_t bytes)) \
+    HOOK(cuMemcpyHtoD_v2_ptds, (CUdeviceptr target, const void *source, size_t bytes)) \
+    HOOK(cuMemcpyHtoDAsync_v2, \
+         (CUdeviceptr target, const void *source, size_t bytes, CUstream stream)) \
+    HOOK(cuMemcpyHtoDAsync_v2_ptsz, \
+         (CUdeviceptr target, const void *source, size_t bytes, CUstream stream)) \
+    HOOK(cuMemcpyDtoH_v2, (void *target, CUdeviceptr source, size_t bytes)) \
+    HOOK(cuMemcpyDtoH_v2_ptds, (void *target, CUdeviceptr source, size_t bytes)) \
+    HOOK(cuMemcpyDtoHAsync_v2, \
+         (void *target, CUdeviceptr source, size_t bytes, CUstream stream)) \
+    HOOK(cuMemcpyDtoHAsync_v2_ptsz, \
+         (void *target, CUdeviceptr source, size_t bytes, CUstream stream)) \
+    HOOK(cuMemcpy, (CUdeviceptr target, CUdeviceptr source, size_t bytes)) \
+    HOOK(cuMemcpy_ptds, (CUdeviceptr target, CUdeviceptr source, size_t bytes)) \
+    HOOK(cuMemcpyAsync, \
+         (CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream)) \
+    HOOK(cuMemcpyAsync_ptsz, \
+         (CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream)) \
+    HOOK(cuMemcpy2D_v2, (const CUDA_MEMCPY2D *copy)) \
+    HOOK(cuMemcpy2D_v2_ptds, (const CUDA_MEMCPY2D *copy)) \
+    HOOK(cuMemcpy2DUnaligned_v2, (const CUDA_MEMCPY2D *copy)) \
+    HOOK(cuMemcpy2DUnaligned_v2_ptds, (const CUDA_MEMCPY2D *copy)) \
+    HOOK(cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *copy, CUstream stream)) \
+    HOOK(cuMemcpy2DAsync_v2_ptsz, (const CUDA_MEMCPY2D *copy, CUstream stream)) \
+    \
     HOOK(cuStreamBeginCapture, (CUstream stream)) \
     HOOK(cuStreamBeginCapture_ptsz, (CUstream stream)) \
     HOOK(cuStreamBeginCapture_v2, (CUstream stream, int mode)) \

@@ -1,8 +1,10 @@
 #include "dropin/settings.h"
 
 #include "dropin/real.h"
+#include "host/pools.h"
 #include "os/os.h"
 #include "os/size.h"
+#include "pool/variables.h"
 
 #include <stdlib.h>
 
@@ -22,13 +24,23 @@ static void after_fork_in_child(void)
 }
 
 /* NOLINTBEGIN(concurrency-mt-unsafe) */
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value == '1';
+}
+
 static void read_settings(void)
 {
     static struct mp_run_counters own_counters;
-    const char *no_wait = getenv(MP_RUN_NO_WAIT);
     const char *limit = getenv(MP_RUN_LIMIT);
     const char *path = getenv(MP_RUN_COUNTERS);
-    mp_settings.no_wait = no_wait && *no_wait == '1';
+    mp_settings.no_wait = is_set(MP_RUN_NO_WAIT);
+    mp_settings.fast_copy = is_set(MP_RUN_FAST_COPY);
+    /* The command has refused bad values. One that the program set later keeps its default. */
+    millpond_options host_options;
+    mp_host_variables_read(&host_options);
+    mp_host_configure(&host_options);
     if (!limit || !mp_size_parse(limit, &mp_settings.limit_bytes))
         mp_settings.limit_bytes = UINT64_MAX;
     mp_settings.counters = path ? mp_os_map_own_file(path, sizeof own_counters) : NULL;

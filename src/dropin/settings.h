@@ -8,6 +8,7 @@
 
 struct mp_settings {
     bool no_wait;
+    bool fast_copy;
     uint64_t limit_bytes;
     /* Shared with the command, or this process's own if it cannot reach those. */
     struct mp_run_counters *counters;

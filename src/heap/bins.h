@@ -45,8 +45,15 @@ struct mp_range {
     };
     /* The number of the fence that covers the work of this memory's earlier owners; 0 for none. */
     uint64_t serial;
-    /* In an idle range under the open fence: the fence before that covers all but this part. */
-    struct mp_interval unfenced;
+    union {
+        /* In an idle range under the open fence: the fence before that covers all but this part. */
+        struct mp_interval unfenced;
+        /* In a live block of host memory: what keeps it so. */
+        struct {
+            uint64_t owners;
+            uint64_t fences;
+        };
+    };
     uint16_t bin;
     uint16_t padding;
     uint8_t state;

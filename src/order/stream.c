@@ -1,9 +1,17 @@
 #include "order/stream.h"
 
-static bool is_default(CUstream handle)
+struct mp_relaxation mp_relax(void)
 {
-    return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD ||
-           handle == MILLPOND_ANY_STREAM;
+    struct mp_relaxation relaxation = {CUDA_SUCCESS, CU_STREAM_CAPTURE_MODE_RELAXED};
+    if (mp_cuda.exchange_capture_mode)
+        relaxation.result = mp_cuda.exchange_capture_mode(&relaxation.outer_mode);
+    return relaxation;
+}
+
+void mp_relax_end(struct mp_relaxation relaxation)
+{
+    if (relaxation.result == CUDA_SUCCESS && mp_cuda.exchange_capture_mode)
+        mp_cuda.exchange_capture_mode(&relaxation.outer_mode);
 }
 
 /* A number for this thread's own default stream. It is odd, so no real handle equals it. */
@@ -57,7 +65,7 @@ static CUresult choose_context(struct mp_stream *stream, const struct mp_context
                                CUcontext current, CUcontext *chosen)
 {
     /* Asking the legacy stream for its context would destroy a blocking stream's capture. */
-    if (!is_default(stream->handle)) {
+    if (!mp_stream_is_default(stream->handle)) {
         CUresult result = context_of(stream->handle, home ? home->handle : NULL, current, chosen);
         if (result != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED || !home)
             return result;
@@ -83,6 +91,7 @@ static CUresult enter_context(struct mp_stream *stream, struct mp_context *home)
     if (result == CUDA_SUCCESS && chosen != current) {
         result = mp_cuda.context_push(chosen);
         stream->pushed = result == CUDA_SUCCESS;
+        stream->outer_context = current;
     }
     if (result != CUDA_SUCCESS)
         return result;
@@ -136,12 +145,8 @@ static CUresult identify(struct mp_stream *stream)
 
 CUresult mp_stream_enter(struct mp_stream *stream, CUstream handle, struct mp_context *home)
 {
-    *stream = (struct mp_stream){.handle = handle, .outer_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
-    CUresult result = CUDA_SUCCESS;
-    if (mp_cuda.exchange_capture_mode) {
-        result = mp_cuda.exchange_capture_mode(&stream->outer_mode);
-        stream->relaxed = result == CUDA_SUCCESS;
-    }
+    *stream = (struct mp_stream){.handle = handle, .relaxation = mp_relax()};
+    CUresult result = stream->relaxation.result;
     if (result == CUDA_SUCCESS)
         result = enter_context(stream, home);
     if (result == CUDA_SUCCESS)
@@ -156,6 +161,5 @@ void mp_stream_leave(struct mp_stream *stream)
     CUcontext popped = NULL;
     if (stream->pushed)
         mp_cuda.context_pop(&popped);
-    if (stream->relaxed)
-        mp_cuda.exchange_capture_mode(&stream->outer_mode);
+    mp_relax_end(stream->relaxation);
 }

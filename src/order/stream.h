@@ -31,6 +31,15 @@ struct mp_stream_key {
     uint64_t id;
 };
 
+/* In relaxed capture mode, a thread's calls break no capture unless they are context-wide. */
+struct mp_relaxation {
+    CUresult result;
+    CUstreamCaptureMode outer_mode;
+};
+
+struct mp_relaxation mp_relax(void);
+void mp_relax_end(struct mp_relaxation relaxation);
+
 struct mp_stream {
     CUstream handle;
     struct mp_stream_key key;
@@ -38,9 +47,16 @@ struct mp_stream {
     bool context_is_unknown;
     /* What mp_stream_leave undoes. */
     bool pushed;
-    bool relaxed;
-    CUstreamCaptureMode outer_mode;
+    CUcontext outer_context;
+    struct mp_relaxation relaxation;
 };
+
+/* Whether the handle leaves its context open. */
+static inline bool mp_stream_is_default(CUstream handle)
+{
+    return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD ||
+           handle == MILLPOND_ANY_STREAM;
+}
 
 /*
  * The quick way to the id, on a driver that has ids. Asking a capturing stream for its id would

@@ -10,6 +10,11 @@ MP_COLD MP_PRINTF(2, 3) millpond_status mp_fail(millpond_status status, const ch
 
 MP_COLD millpond_status mp_fail_host_memory(void);
 
+/* What can be wrong with a pointer that a call wanted to `verb`. */
+MP_COLD millpond_status mp_fail_not_ours(const void *ptr, const char *verb);
+MP_COLD millpond_status mp_fail_freed(const void *ptr, const char *verb);
+MP_COLD millpond_status mp_fail_interior(const void *ptr, uint64_t block, const char *verb);
+
 struct mp_error_text {
     char text[512];
 };

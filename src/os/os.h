@@ -14,8 +14,8 @@ uint64_t mp_os_nanoseconds(void);
 void mp_os_yield(void);
 void mp_os_sleep(uint64_t nanoseconds);
 
-/* Starts a thread that nobody joins and that takes no signals. */
-bool mp_os_start_thread(void (*run)(void));
+/* Starts a thread that nobody joins and that takes no signals but its own faults. */
+bool mp_os_start_thread(const char *name, void (*run)(void));
 
 /* Runs `handler` in the child after every fork from now on. */
 bool mp_os_on_fork(void (*handler)(void));

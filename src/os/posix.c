@@ -41,15 +41,19 @@ static void *run_thread(void *run)
     return NULL;
 }
 
-bool mp_os_start_thread(void (*run)(void))
+bool mp_os_start_thread(const char *name, void (*run)(void))
 {
     sigset_t all;
     sigset_t before;
     pthread_t thread;
     sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool started = pthread_create(&thread, NULL, run_thread, (void *)run) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_setname_np(thread, name);
     return started && pthread_detach(thread) == 0;
 }
 

@@ -308,20 +308,6 @@ static millpond_status attempt(void **ptr, uint64_t bytes, CUstream stream, int 
     return status;
 }
 
-static bool callback_asks_to_retry(int device, uint64_t bytes, unsigned attempt_number)
-{
-    static _Thread_local bool in_callback;
-    struct mp_callback callback = mp_out_of_memory_callback();
-    if (!callback.function || in_callback)
-        return false;
-    struct mp_error_text ours = mp_error_save();
-    in_callback = true;
-    int again = callback.function(device, bytes, attempt_number, callback.user_data);
-    in_callback = false;
-    mp_error_restore(&ours);
-    return again != 0;
-}
-
 millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream)
 {
     millpond_status status = mp_start();
@@ -330,7 +316,7 @@ millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream)
     for (unsigned attempt_number = 1;; attempt_number++) {
         int device = -1;
         status = attempt(ptr, bytes, stream, &device);
-        if (device < 0 || !callback_asks_to_retry(device, bytes, attempt_number))
+        if (device < 0 || !mp_callback_asks_to_retry(device, bytes, attempt_number))
             return status;
     }
 }

@@ -1,5 +1,6 @@
 #include "pool/blocks.h"
 
+#include "host/owners.h"
 #include "os/error.h"
 
 static bool holds(struct mp_pool *pool, const void *ptr)
@@ -19,17 +20,12 @@ struct mp_pool *mp_pool_holding(const void *ptr)
     return pool;
 }
 
-millpond_status mp_fail_not_ours(const void *ptr, const char *verb)
+millpond_status mp_fail_no_pool(const void *ptr, const char *verb)
 {
+    if (!mp_host_holds(ptr))
+        return mp_fail_not_ours(ptr, verb);
     return mp_fail(MILLPOND_ERROR_INVALID_POINTER,
-                   "cannot %s %p: it is not from Millpond, or its memory has gone with a trim or "
-                   "with its context",
-                   verb, ptr);
-}
-
-static millpond_status fail_freed(const void *ptr, const char *verb)
-{
-    return mp_fail(MILLPOND_ERROR_INVALID_POINTER, "cannot %s %p: it was already freed", verb, ptr);
+                   "cannot %s %p: it is host memory, from millpond_host_malloc", verb, ptr);
 }
 
 /* The span is lent and its lane locked. Only a misuse pays for this walk. */
@@ -40,11 +36,8 @@ static millpond_status explain_miss(const struct mp_span *span, const void *ptr,
     while (mp_range_end(range) <= address)
         range = range->above;
     if (range->state != MP_RANGE_LIVE)
-        return fail_freed(ptr, verb);
-    return mp_fail(MILLPOND_ERROR_INVALID_POINTER,
-                   "cannot %s %p: it points %llu bytes inside the block at %p", verb, ptr,
-                   (unsigned long long)(address - range->address),
-                   (void *)(uintptr_t)range->address);
+        return mp_fail_freed(ptr, verb);
+    return mp_fail_interior(ptr, range->address, verb);
 }
 
 millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char *verb,
@@ -55,7 +48,7 @@ millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char 
     if (!span)
         return mp_fail_not_ours(ptr, verb);
     if (span->range.state != MP_SPAN_LENT)
-        return fail_freed(ptr, verb);
+        return mp_fail_freed(ptr, verb);
     block->lane = span->lane;
     mp_lane_lock(block->lane);
     block->range = mp_heap_find(&block->lane->heap, (uintptr_t)ptr);
@@ -72,7 +65,7 @@ static struct mp_pool *find(const void *ptr, const char *verb, struct mp_block *
 {
     struct mp_pool *pool = mp_is_forked_child() ? NULL : mp_pool_holding(ptr);
     if (!pool) {
-        *status = mp_is_forked_child() ? mp_start() : mp_fail_not_ours(ptr, verb);
+        *status = mp_is_forked_child() ? mp_start() : mp_fail_no_pool(ptr, verb);
         return NULL;
     }
     mp_lock(&pool->lock);
@@ -87,6 +80,8 @@ millpond_status millpond_retain(void *ptr)
 {
     if (!ptr)
         return MILLPOND_OK;
+    if (!mp_is_forked_child() && mp_host_holds(ptr))
+        return mp_host_retain(ptr);
     struct mp_block block;
     millpond_status status = MILLPOND_OK;
     struct mp_pool *pool = find(ptr, "retain", &block, &status);

@@ -16,6 +16,7 @@ struct mp_pool *mp_pool_holding(const void *ptr);
 millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char *verb,
                               struct mp_block *block);
 
-millpond_status mp_fail_not_ours(const void *ptr, const char *verb);
+/* For a pointer that no device's pool holds. */
+millpond_status mp_fail_no_pool(const void *ptr, const char *verb);
 
 #endif

@@ -1,5 +1,6 @@
 #include "pool/check.h"
 
+#include "host/check.h"
 #include "pool/pool.h"
 
 #define REQUIRE(condition, broken)                                                                 \
@@ -188,7 +189,7 @@ static const char *check_pool(struct mp_pool *pool)
 
 const char *mp_check(void)
 {
-    const char *broken = NULL;
+    const char *broken = mp_host_check();
     for (struct mp_pool *pool = mp_pools(); pool && !broken; pool = pool->older) {
         /* Only the holder of the pool's lock takes two lanes' locks, so their order is free. */
         mp_lock(&pool->lock);

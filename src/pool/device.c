@@ -1,5 +1,6 @@
 #include "pool/device.h"
 
+#include "host/pools.h"
 #include "os/error.h"
 #include "os/os.h"
 #include "os/size.h"
@@ -14,13 +15,18 @@ enum phase {
 };
 
 atomic_bool mp_quick_path_is_open;
+bool mp_pageable_copies_may_linger;
 
 static _Atomic enum phase phase;
-/* Guards the start and `callback`. The start writes `devices` and `defaults` once. */
+/* Guards the start and `callback`. The start writes `devices` and the defaults once. */
 static struct mp_lock lock;
-static struct mp_callback callback;
+static struct callback {
+    millpond_out_of_memory_callback function;
+    void *user_data;
+} callback;
 static struct mp_device *devices;
 static millpond_options defaults;
+static millpond_options host_defaults;
 
 /* CUDA does not survive a fork, and any of our locks may belong to a thread that is gone. */
 static void after_fork_in_child(void)
@@ -53,13 +59,16 @@ static millpond_status take_lock(void)
 static CUresult describe(struct mp_device *device, int ordinal)
 {
     size_t total_bytes = 0;
-    int integrated = 0;
+    struct mp_traits traits = {0};
     CUresult result = mp_cuda.device_total_mem(&total_bytes, ordinal);
     if (result == CUDA_SUCCESS)
-        result = mp_cuda.device_get_attribute(&integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, ordinal);
+        result = mp_traits_read(ordinal, &traits);
     device->ordinal = ordinal;
     device->total_bytes = total_bytes;
-    device->integrated = integrated;
+    device->integrated = traits.flags & MP_TRAIT_INTEGRATED;
+    device->host_traits = traits.flags;
+    if (traits.flags & MP_TRAIT_SHARES_PAGE_TABLES)
+        mp_pageable_copies_may_linger = true;
     mp_device_configure(device, &defaults);
     return result;
 }
@@ -67,6 +76,8 @@ static CUresult describe(struct mp_device *device, int ordinal)
 static millpond_status start(void)
 {
     millpond_status status = mp_variables_read(&defaults);
+    if (status == MILLPOND_OK)
+        status = mp_host_variables_read(&host_defaults);
     if (status == MILLPOND_OK)
         status = mp_driver_open(NULL);
     if (status != MILLPOND_OK)
@@ -80,6 +91,7 @@ static millpond_status start(void)
         if (result != CUDA_SUCCESS)
             return mp_driver_fail(result, "read a device's properties");
     }
+    mp_host_configure(&host_defaults);
     atomic_store(&phase, STARTED);
     atomic_store(&mp_quick_path_is_open, mp_cuda.stream_get_id != NULL);
     return MILLPOND_OK;
@@ -103,27 +115,39 @@ struct mp_device *mp_device(int ordinal)
     return &devices[ordinal];
 }
 
-millpond_status mp_devices_named(int named, int *first, int *end)
+millpond_status mp_device_named(int ordinal)
 {
     millpond_status status = mp_start();
-    if (status != MILLPOND_OK)
-        return status;
-    if (named < MILLPOND_ALL_DEVICES || named >= mp_cuda.device_count)
+    if (status == MILLPOND_OK && (ordinal < 0 || ordinal >= mp_cuda.device_count))
         return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "there is no device %d: the driver shows %d",
-                       named, mp_cuda.device_count);
-    *first = named == MILLPOND_ALL_DEVICES ? 0 : named;
-    *end = named == MILLPOND_ALL_DEVICES ? mp_cuda.device_count : named + 1;
+                       ordinal, mp_cuda.device_count);
+    return status;
+}
+
+millpond_status mp_devices_named(int named, int *first, int *end)
+{
+    bool is_one = named != MILLPOND_ALL_DEVICES && named != MILLPOND_HOST;
+    millpond_status status = is_one ? mp_device_named(named) : mp_start();
+    if (status != MILLPOND_OK || named == MILLPOND_HOST)
+        return status;
+    *first = is_one ? named : 0;
+    *end = is_one ? named + 1 : mp_cuda.device_count;
     return MILLPOND_OK;
 }
 
-void mp_options_complete(millpond_options *options)
+void mp_options_complete(millpond_options *options, int named)
 {
+    const millpond_options *fallback = named == MILLPOND_HOST ? &host_defaults : &defaults;
     if (!options->limit_bytes)
-        options->limit_bytes = defaults.limit_bytes;
+        options->limit_bytes = fallback->limit_bytes;
     if (!options->shareable)
-        options->shareable = defaults.shareable;
+        options->shareable = fallback->shareable;
     if (!options->peer_access)
-        options->peer_access = defaults.peer_access;
+        options->peer_access = fallback->peer_access;
+    if (!options->host_kind)
+        options->host_kind = fallback->host_kind;
+    if (!options->copy_threads)
+        options->copy_threads = fallback->copy_threads;
 }
 
 void mp_device_configure(struct mp_device *device, const millpond_options *complete)
@@ -166,12 +190,20 @@ void mp_device_note_peak(struct mp_device *device)
         continue;
 }
 
-struct mp_callback mp_out_of_memory_callback(void)
+bool mp_callback_asks_to_retry(int device, uint64_t bytes, unsigned attempt)
 {
+    static _Thread_local bool in_callback;
     mp_lock(&lock);
-    struct mp_callback copy = callback;
+    struct callback copy = callback;
     mp_unlock(&lock);
-    return copy;
+    if (!copy.function || in_callback)
+        return false;
+    struct mp_error_text ours = mp_error_save();
+    in_callback = true;
+    int again = copy.function(device, bytes, attempt, copy.user_data);
+    in_callback = false;
+    mp_error_restore(&ours);
+    return again != 0;
 }
 
 millpond_status millpond_set_out_of_memory_callback(millpond_out_of_memory_callback function,
@@ -180,7 +212,7 @@ millpond_status millpond_set_out_of_memory_callback(millpond_out_of_memory_callb
     millpond_status status = take_lock();
     if (status != MILLPOND_OK)
         return status;
-    callback = (struct mp_callback){function, user_data};
+    callback = (struct callback){function, user_data};
     mp_unlock(&lock);
     return MILLPOND_OK;
 }

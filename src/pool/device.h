@@ -9,6 +9,8 @@ struct mp_device {
     int ordinal;
     uint64_t total_bytes;
     bool integrated;
+    /* Of enum mp_trait. */
+    unsigned host_traits;
 
     _Atomic uint64_t limit_bytes;
     atomic_bool shareable;
@@ -21,13 +23,11 @@ struct mp_device {
     atomic_uint slabs_leaving;
 };
 
-struct mp_callback {
-    millpond_out_of_memory_callback function;
-    void *user_data;
-};
-
 /* True once started on a driver with stream ids, and false again in a forked child. */
 extern atomic_bool mp_quick_path_is_open;
+
+/* Set by the start: the driver may return from a pageable copy before it is done with the host. */
+extern bool mp_pageable_copies_may_linger;
 
 /* Reads the variables and opens the driver, unless that has been done. Fails in a forked child. */
 millpond_status mp_start(void);
@@ -36,11 +36,17 @@ bool mp_is_forked_child(void);
 
 struct mp_device *mp_device(int ordinal);
 
-/* Starts, and turns an ordinal or MILLPOND_ALL_DEVICES into the ordinals [*first, *end). */
+/* Starts, and checks that there is such a device. */
+millpond_status mp_device_named(int ordinal);
+
+/*
+ * Starts, and turns an ordinal or MILLPOND_ALL_DEVICES into the ordinals [*first, *end). For
+ * MILLPOND_HOST, and on failure, it leaves them alone.
+ */
 millpond_status mp_devices_named(int named, int *first, int *end);
 
-/* Replaces the zeros in `options` by the defaults. */
-void mp_options_complete(millpond_options *options);
+/* Replaces the zeros in `options` by the defaults of devices, or of MILLPOND_HOST. */
+void mp_options_complete(millpond_options *options, int named);
 void mp_device_configure(struct mp_device *device, const millpond_options *complete);
 
 /* The limit, or the size of the device if that is less. */
@@ -54,6 +60,7 @@ bool mp_device_charge(struct mp_device *device, uint64_t bytes);
 void mp_device_refund(struct mp_device *device, uint64_t bytes);
 void mp_device_note_peak(struct mp_device *device);
 
-struct mp_callback mp_out_of_memory_callback(void);
+/* Calls the out-of-memory callback, if there is one. No lock may be held. */
+bool mp_callback_asks_to_retry(int device, uint64_t bytes, unsigned attempt);
 
 #endif

@@ -113,7 +113,7 @@ millpond_status mp_free(void *ptr, millpond_stream stream)
         return MILLPOND_OK;
     struct mp_pool *pool = mp_pool_holding(ptr);
     if (!pool)
-        return mp_fail_not_ours(ptr, "free");
+        return mp_fail_no_pool(ptr, "free");
     struct mp_call call;
     CUresult result = mp_call_begin_in(&call, stream, pool);
     /* The process is exiting, and the driver has taken everything back. */

@@ -1,7 +1,10 @@
 /* millpond_set_options and millpond_get_options. */
+#include "host/pools.h"
+#include "host/shrink.h"
 #include "os/error.h"
 #include "pool/stats.h"
 #include "pool/trim.h"
+#include "pool/variables.h"
 
 #include <string.h>
 
@@ -27,8 +30,49 @@ static millpond_status copy_in(millpond_options *ours, const millpond_options *g
     }
     *ours = (millpond_options){0};
     memcpy(ours, given, mp_min(given->size, sizeof *ours));
-    status = check_switch(ours->shareable, "shareable");
-    return status == MILLPOND_OK ? check_switch(ours->peer_access, "peer_access") : status;
+    return MILLPOND_OK;
+}
+
+static millpond_status check_for_device(const millpond_options *options)
+{
+    if (options->host_kind || options->copy_threads)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                       "the option %s is for MILLPOND_HOST, not for a device",
+                       options->host_kind ? "host_kind" : "copy_threads");
+    millpond_status status = check_switch(options->shareable, "shareable");
+    return status == MILLPOND_OK ? check_switch(options->peer_access, "peer_access") : status;
+}
+
+static millpond_status check_for_host(const millpond_options *options)
+{
+    if (options->shareable || options->peer_access)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                       "the option %s is for a device, not for MILLPOND_HOST",
+                       options->shareable ? "shareable" : "peer_access");
+    if (options->host_kind < 0 || options->host_kind > MILLPOND_KIND_PAGEABLE)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                       "the option host_kind is %d, which is no millpond_host_kind",
+                       (int)options->host_kind);
+    if (options->copy_threads < 0 || options->copy_threads > MP_MOST_COPY_THREADS)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                       "the option copy_threads is %d, not from 1 to %d",
+                       (int)options->copy_threads, MP_MOST_COPY_THREADS);
+    return MILLPOND_OK;
+}
+
+static millpond_status set_host_options(const millpond_options *complete)
+{
+    mp_host_configure(complete);
+    CUresult result = mp_host_shrink(complete->limit_bytes);
+    return result == CUDA_SUCCESS ? MILLPOND_OK
+                                  : mp_driver_fail(result, "trim the pool to its new limit");
+}
+
+static millpond_options options_of_host(void)
+{
+    return (millpond_options){.limit_bytes = atomic_load(&mp_host.limit_bytes),
+                              .host_kind = (int32_t)atomic_load(&mp_host.kind),
+                              .copy_threads = (int32_t)atomic_load(&mp_host.copy_threads)};
 }
 
 static millpond_options options_of(const struct mp_device *device)
@@ -61,10 +105,14 @@ millpond_status millpond_set_options(int device, const millpond_options *options
     int end = 0;
     millpond_status status = copy_in(&next, options);
     if (status == MILLPOND_OK)
+        status = device == MILLPOND_HOST ? check_for_host(&next) : check_for_device(&next);
+    if (status == MILLPOND_OK)
         status = mp_devices_named(device, &first, &end);
     if (status != MILLPOND_OK)
         return status;
-    mp_options_complete(&next);
+    mp_options_complete(&next, device);
+    if (device == MILLPOND_HOST)
+        return set_host_options(&next);
     for (int i = first; i < end; i++) {
         status = check_change(mp_device(i), &next);
         if (status != MILLPOND_OK)
@@ -91,7 +139,8 @@ millpond_status millpond_get_options(int device, millpond_options *options)
         status = mp_devices_named(device, &first, &end);
     if (status != MILLPOND_OK)
         return status;
-    millpond_options ours = options_of(mp_device(first));
+    millpond_options ours =
+        device == MILLPOND_HOST ? options_of_host() : options_of(mp_device(first));
     mp_copy_struct_out(options, &ours, sizeof ours);
     return MILLPOND_OK;
 }

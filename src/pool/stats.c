@@ -1,5 +1,6 @@
 #include "pool/stats.h"
 
+#include "host/pools.h"
 #include "os/error.h"
 #include "pool/fence.h"
 
@@ -121,7 +122,7 @@ millpond_status millpond_get_stats(int device, millpond_stats *stats)
     if (status != MILLPOND_OK)
         return status;
 
-    millpond_stats sum = {0};
+    millpond_stats sum = device == MILLPOND_HOST ? mp_host_stats() : (millpond_stats){0};
     for (struct mp_pool *pool = mp_pools(); pool; pool = pool->older) {
         if (pool->device->ordinal >= first && pool->device->ordinal < end)
             add_fresh_stats(pool, &sum);

@@ -1,5 +1,7 @@
 #include "pool/trim.h"
 
+#include "host/pools.h"
+#include "host/shrink.h"
 #include "pool/addresses.h"
 #include "pool/drain.h"
 #include "pool/fence.h"
@@ -120,11 +122,21 @@ CUresult mp_device_shrink(struct mp_device *device, mp_shrink shrink, uint64_t k
     return CUDA_SUCCESS;
 }
 
+static millpond_status trim_host(uint64_t keep_bytes)
+{
+    CUresult result = mp_host_shrink(keep_bytes);
+    atomic_store(&mp_host.peak_held_bytes, 0);
+    mp_host_note_peak();
+    return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, "trim the pool");
+}
+
 millpond_status millpond_trim(int device, size_t keep_bytes)
 {
     int first = 0;
     int end = 0;
     millpond_status status = mp_devices_named(device, &first, &end);
+    if (status == MILLPOND_OK && device == MILLPOND_HOST)
+        return trim_host(keep_bytes);
     for (int i = first; i < end; i++) {
         struct mp_device *trimmed = mp_device(i);
         CUresult result = mp_device_shrink(trimmed, mp_pool_trim, keep_bytes, NULL);

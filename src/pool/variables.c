@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* Eight fill a PCIe 5 link, and more gain nothing. */
+#define COPY_THREADS 8
+
 static const char *value_of(const char *name)
 {
     const char *value = getenv(name); /* NOLINT(concurrency-mt-unsafe) */
@@ -49,6 +52,53 @@ static millpond_status read_switch(const char *name, int32_t *setting)
     }
     return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "%s is \"%.64s\", which is neither 1 nor 0", name,
                    value);
+}
+
+static millpond_status read_kind(const char *name, int32_t *kind)
+{
+    static const char *const words[] = {"by-use", "pinned", "write-combined", "mapped", "pageable"};
+    const char *value = value_of(name);
+    if (!value)
+        return MILLPOND_OK;
+    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
+        if (is_word(value, words[i])) {
+            *kind = MILLPOND_KIND_BY_USE + (int32_t)i;
+            return MILLPOND_OK;
+        }
+    }
+    return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                   "%s is \"%.64s\", which is none of by-use, pinned, write-combined, mapped and "
+                   "pageable",
+                   name, value);
+}
+
+static millpond_status read_threads(const char *name, int32_t *threads)
+{
+    const char *value = value_of(name);
+    if (!value)
+        return MILLPOND_OK;
+    char *end = NULL;
+    long count = strtol(value, &end, 10);
+    if (*end || count < 1 || count > MP_MOST_COPY_THREADS)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
+                       "%s is \"%.64s\", which is not a number from 1 to %d", name, value,
+                       MP_MOST_COPY_THREADS);
+    *threads = (int32_t)count;
+    return MILLPOND_OK;
+}
+
+millpond_status mp_host_variables_read(millpond_options *options)
+{
+    *options = (millpond_options){.size = sizeof *options,
+                                  .limit_bytes = MILLPOND_NO_LIMIT,
+                                  .host_kind = MILLPOND_KIND_BY_USE,
+                                  .copy_threads = COPY_THREADS};
+    millpond_status status = read_limit("MILLPOND_HOST_LIMIT", &options->limit_bytes);
+    if (status == MILLPOND_OK)
+        status = read_kind("MILLPOND_HOST_KIND", &options->host_kind);
+    if (status == MILLPOND_OK)
+        status = read_threads("MILLPOND_COPY_THREADS", &options->copy_threads);
+    return status;
 }
 
 millpond_status mp_variables_read(millpond_options *options)

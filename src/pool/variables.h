@@ -7,4 +7,9 @@
 /* Fills every option with its variable, or with its built-in default if that is unset or empty. */
 millpond_status mp_variables_read(millpond_options *options);
 
+#define MP_MOST_COPY_THREADS 64
+
+/* The same for MILLPOND_HOST. */
+millpond_status mp_host_variables_read(millpond_options *options);
+
 #endif

@@ -23,25 +23,23 @@ millpond_status free_from_cpp(void *block, CUstream stream);
 
 static millpond_stream received;
 
+#define assert_passes(call, expected)                                                              \
+    (received = MILLPOND_ANY_STREAM, (call), assert_ptr_equal(received, expected))
+
 static void assert_every_call_passes(cudaStream_t given, CUstream expected)
 {
     void *block = NULL;
     size_t pitch = 0;
-    received = MILLPOND_ANY_STREAM;
-    millpond_malloc(&block, 1, given);
-    assert_ptr_equal(received, expected);
-    received = MILLPOND_ANY_STREAM;
-    millpond_malloc_pitch(&block, &pitch, 1, 1, given);
-    assert_ptr_equal(received, expected);
-    received = MILLPOND_ANY_STREAM;
-    millpond_free(block, given);
-    assert_ptr_equal(received, expected);
-    received = MILLPOND_ANY_STREAM;
-    allocate_from_cpp(&block, given);
-    assert_ptr_equal(received, expected);
-    received = MILLPOND_ANY_STREAM;
-    free_from_cpp(block, given);
-    assert_ptr_equal(received, expected);
+    assert_passes(millpond_malloc(&block, 1, given), expected);
+    assert_passes(millpond_malloc_pitch(&block, &pitch, 1, 1, given), expected);
+    assert_passes(millpond_free(block, given), expected);
+    assert_passes(millpond_host_free(block, given), expected);
+    assert_passes(millpond_upload(block, block, 1, given), expected);
+    assert_passes(millpond_download(block, block, 1, given), expected);
+    assert_passes(millpond_upload_2d(block, 1, block, 1, 1, 1, given), expected);
+    assert_passes(millpond_download_2d(block, 1, block, 1, 1, 1, given), expected);
+    assert_passes(allocate_from_cpp(&block, given), expected);
+    assert_passes(free_from_cpp(block, given), expected);
 }
 
 static void both_stream_types_are_millponds(void **state)
@@ -78,6 +76,11 @@ int main(void)
 #undef millpond_malloc
 #undef millpond_malloc_pitch
 #undef millpond_free
+#undef millpond_host_free
+#undef millpond_upload
+#undef millpond_download
+#undef millpond_upload_2d
+#undef millpond_download_2d
 
 millpond_status millpond_malloc(void **ptr, size_t bytes, millpond_stream stream)
 {
@@ -99,4 +102,39 @@ millpond_status millpond_free(void *ptr, millpond_stream stream)
     (void)ptr;
     received = stream;
     return MILLPOND_OK;
+}
+
+millpond_status millpond_host_free(void *ptr, millpond_stream stream)
+{
+    return millpond_free(ptr, stream);
+}
+
+millpond_status millpond_upload(void *device, const void *host, size_t bytes,
+                                millpond_stream stream)
+{
+    (void)host, (void)bytes;
+    return millpond_free(device, stream);
+}
+
+millpond_status millpond_download(void *host, const void *device, size_t bytes,
+                                  millpond_stream stream)
+{
+    (void)device, (void)bytes;
+    return millpond_free(host, stream);
+}
+
+millpond_status millpond_upload_2d(void *device, size_t device_pitch, const void *host,
+                                   size_t host_pitch, size_t row_bytes, size_t rows,
+                                   millpond_stream stream)
+{
+    (void)device_pitch, (void)host_pitch;
+    return millpond_upload(device, host, row_bytes * rows, stream);
+}
+
+millpond_status millpond_download_2d(void *host, size_t host_pitch, const void *device,
+                                     size_t device_pitch, size_t row_bytes, size_t rows,
+                                     millpond_stream stream)
+{
+    (void)device_pitch, (void)host_pitch;
+    return millpond_download(host, device, row_bytes * rows, stream);
 }

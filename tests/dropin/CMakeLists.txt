@@ -1,6 +1,7 @@
 # One driver-API program, played with and without `millpond run`.
 add_executable(dropin_program
-    captures.c corners.c ipc.c lifetime.c main.c program.c queries.c sequence.c space.c waiting.c)
+    captures.c copies.c corners.c ipc.c lifetime.c main.c program.c queries.c sequence.c space.c
+    waiting.c)
 target_include_directories(dropin_program
     PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/emulator)
 target_link_libraries(dropin_program PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

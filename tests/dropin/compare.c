@@ -46,6 +46,8 @@ struct trial {
     unsigned drivers;
     /* The fewest allocations that the cache must serve. */
     unsigned long hits;
+    /* The fewest copies that must be staged, on any number of processors. */
+    unsigned long staged;
     char *options[3];
     /* The scenario judges the cache itself, and cannot pass without one. */
     bool needs_cache;
@@ -58,6 +60,10 @@ static struct trial trials[] = {
     {"sequence_by_first_lookup", "sequence", "lookup_v1", DEFAULT, .hits = 100},
     {"sequence_without_waiting", "sequence", "dlsym", EMULATED, .hits = 100,
      .options = {"--no-wait"}},
+    {"copies_pass_through", "copies", "dlsym", DEFAULT, .hits = 0},
+    {"fast_copies_by_dlsym", "copies", "dlsym", EMULATED, .staged = 12, .options = {"--fast-copy"}},
+    {"fast_copies_by_lookup", "copies", "lookup", DEFAULT | GPU, .staged = 12,
+     .options = {"--fast-copy"}},
     {"a_free_after_the_driver_has_ended", "late_free", "dlsym", ANYWHERE, .hits = 1},
     {"a_fork_while_a_thread_allocates", "forking", "dlsym", ANYWHERE, .hits = 1},
     {"contexts_end_by_dlsym", "reset", "dlsym", EMULATED, .hits = 3},
@@ -243,6 +249,12 @@ static unsigned long served_from_cache(void)
     return hits;
 }
 
+static unsigned long staged_copies(void)
+{
+    const char *at = strstr(wrapped.errors, "staged ");
+    return at ? strtoul(at + strlen("staged "), NULL, 10) : 0;
+}
+
 static void play(void **state)
 {
     const struct trial *trial = *state;
@@ -258,6 +270,8 @@ static void play(void **state)
     assert_int_equal(wrapped.status, 0);
     if (served_from_cache() < trial->hits)
         fail_msg("the cache should have served %lu calls: %s", trial->hits, wrapped.errors);
+    if (trial->staged ? staged_copies() < trial->staged : staged_copies() > 0)
+        fail_msg("%lu copies should have been staged: %s", trial->staged, wrapped.errors);
 }
 
 static void a_late_free_never_spoils_the_exit(void **state)

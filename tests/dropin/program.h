@@ -68,6 +68,14 @@
          (unsigned, CUpointer_attribute *, void **, CUdeviceptr)) \
     CALL(cuIpcGetMemHandle, "", 11030, (struct ipc_handle *, CUdeviceptr)) \
     CALL(cuMemsetD8Async, "", 11030, (CUdeviceptr, unsigned char, size_t, CUstream)) \
+    CALL(cuMemcpy, "", 11030, (CUdeviceptr, CUdeviceptr, size_t)) \
+    CALL(cuMemcpyAsync, "", 11030, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
+    CALL(cuMemcpy2D, "_v2", 11030, (const CUDA_MEMCPY2D *)) \
+    CALL(cuMemcpy2DUnaligned, "_v2", 11030, (const CUDA_MEMCPY2D *)) \
+    CALL(cuMemcpy2DAsync, "_v2", 11030, (const CUDA_MEMCPY2D *, CUstream)) \
+    CALL(cuMemcpyHtoD, "_v2", 11030, (CUdeviceptr, const void *, size_t)) \
+    CALL(cuMemcpyHtoDAsync, "_v2", 11030, (CUdeviceptr, const void *, size_t, CUstream)) \
+    CALL(cuMemcpyDtoH, "_v2", 11030, (void *, CUdeviceptr, size_t)) \
     CALL(cuMemcpyDtoHAsync, "_v2", 11030, (void *, CUdeviceptr, size_t, CUstream))
 /* clang-format on */
 
@@ -134,7 +142,7 @@ CUresult free_pinned(CUdeviceptr address);
 
 /* clang-format off */
 #define SCENARIOS(SCENARIO) \
-    SCENARIO(sequence) \
+    SCENARIO(sequence) SCENARIO(copies) \
     SCENARIO(late_free) SCENARIO(forking) SCENARIO(reset) SCENARIO(foreign_contexts) \
     SCENARIO(captures) SCENARIO(bad_frees) SCENARIO(free_waits) \
     SCENARIO(ipc_export) SCENARIO(ipc_import) \

@@ -87,16 +87,17 @@ static millpond_stats trim_again(int attempt)
     if (attempt > 0)
         mp_os_sleep(TRIM_INTERVAL_NANOSECONDS);
     expect_ok(millpond_trim(MILLPOND_ALL_DEVICES, 0));
+    expect_ok(millpond_trim(MILLPOND_HOST, 0));
     return stats();
 }
 
 void expect_trim_to_return_everything(void)
 {
     for (int i = 0; i < TRIM_ATTEMPTS; i++) {
-        if (trim_again(i).held_bytes == 0)
+        if (trim_again(i).held_bytes == 0 && stats_of(MILLPOND_HOST).held_bytes == 0)
             return;
     }
-    millpond_stats left = stats();
+    millpond_stats left = stats().held_bytes > 0 ? stats() : stats_of(MILLPOND_HOST);
     expect(false, "a trim leaves %s held, of which %s are pending and %s idle",
            mp_size_format(left.held_bytes).text, mp_size_format(left.pending_bytes).text,
            mp_size_format(left.idle_bytes).text);

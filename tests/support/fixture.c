@@ -53,11 +53,13 @@ void fixture_end(void)
     expect_sound();
     expect_equal(stats().live_blocks, 0);
     expect_equal(stats().requested_bytes + stats().padding_bytes, 0);
+    expect_equal(stats_of(MILLPOND_HOST).live_blocks, 0);
     if (graphs_hold_memory_for_ever())
         retire_process();
     else
         expect_trim_to_return_everything();
     expect_ok(millpond_set_out_of_memory_callback(NULL, NULL));
     set_limit(0);
+    expect_ok(millpond_set_options(MILLPOND_HOST, &(millpond_options){.size = sizeof(size_t)}));
     expect_sound();
 }

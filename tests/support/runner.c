@@ -227,6 +227,9 @@ int main(int count, char **arguments)
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     unsetenv("MILLPOND_LIMIT");
     unsetenv("MILLPOND_PEER_ACCESS");
+    unsetenv("MILLPOND_HOST_LIMIT");
+    unsetenv("MILLPOND_HOST_KIND");
+    unsetenv("MILLPOND_COPY_THREADS");
     progress =
         mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     expect(progress != MAP_FAILED, "cannot map shared memory");

@@ -1,0 +1,31 @@
+/*
+ * A pageable copy through a pinned buffer. The calling thread makes every driver call, on the
+ * caller's own stream, so the copy is ordered as any other.
+ */
+#ifndef MILLPOND_COPY_STAGED_H
+#define MILLPOND_COPY_STAGED_H
+
+#include "copy/transfer.h"
+#include "order/stream.h"
+#include "os/size.h"
+
+/* Below both of these the driver is as fast. Its slow way with rows takes 0.4 µs for each. */
+#define MP_LEAST_STAGED_BYTES MP_MIB
+#define MP_FEWEST_STAGED_ROWS 32
+
+/* By the shape alone, which is normalised. Only such a transfer is worth a closer look. */
+static inline bool mp_might_stage(const struct mp_transfer *transfer)
+{
+    return transfer->rows >= MP_FEWEST_STAGED_ROWS ||
+           mp_transfer_bytes(transfer) >= MP_LEAST_STAGED_BYTES;
+}
+
+/*
+ * Makes a transfer from or to pageable memory on an entered stream that is not capturing, and is
+ * done with that memory on return. An upload that fits its buffer does not wait for the stream.
+ * False means that nothing was done, because the driver is as fast or should judge the transfer,
+ * or because no buffer is free.
+ */
+bool mp_stage(const struct mp_transfer *transfer, const struct mp_stream *stream, CUresult *result);
+
+#endif

@@ -1,0 +1,8 @@
+/* The validator of the host pools, for tests. */
+#ifndef MILLPOND_HOST_CHECK_H
+#define MILLPOND_HOST_CHECK_H
+
+/* Returns NULL, or the invariant that is broken. */
+const char *mp_host_check(void);
+
+#endif

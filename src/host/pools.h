@@ -1,0 +1,33 @@
+/* The host pools of the process, one for each context that has allocated or staged a copy. */
+#ifndef MILLPOND_HOST_POOLS_H
+#define MILLPOND_HOST_POOLS_H
+
+#include "host/books.h"
+
+/* The newest pool. The rest follow by `older`. */
+struct mp_host_pool *mp_host_pools(void);
+
+/* The pool's context, or NULL. If that has died, this returns what the pool held. */
+struct mp_context *mp_host_living_context(struct mp_host_pool *pool);
+
+/* Finds or makes the pool of a living context, and locks it. */
+CUresult mp_host_pool_lock(struct mp_context *context, struct mp_host_pool **pool);
+
+/* The living pool with a slab at `ptr`, locked; or NULL. */
+struct mp_host_pool *mp_host_lock_holder(const void *ptr);
+
+/* Replaces the options of MILLPOND_HOST. None may be zero. */
+void mp_host_configure(const millpond_options *complete);
+
+/* What the limit, and the size of the machine, still allow. */
+uint64_t mp_host_room(void);
+uint64_t mp_host_capacity(void);
+
+/* Counts `bytes` as held, unless there is no room. */
+bool mp_host_charge(uint64_t bytes);
+void mp_host_note_peak(void);
+
+/* The accounts of all pools, after a poll. No pool may be locked. */
+millpond_stats mp_host_stats(void);
+
+#endif

@@ -1,0 +1,16 @@
+/* Returning idle slabs. No pool may be locked. */
+#ifndef MILLPOND_HOST_SHRINK_H
+#define MILLPOND_HOST_SHRINK_H
+
+#include "host/books.h"
+
+/* How long a thread that waits for fences sleeps between polls. */
+#define MP_HOST_NAP_NANOSECONDS 50000
+
+/*
+ * Returns slabs until all pools together hold at most `keep_bytes`, or none is idle. It waits for
+ * the GPU. While a capture is in progress, pinned slabs stay.
+ */
+CUresult mp_host_shrink(uint64_t keep_bytes);
+
+#endif

@@ -1,0 +1,79 @@
+#include "os/memory.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* From the kernel's ABI. The C library declares the first two nowhere, and the third only lately.
+ */
+#define POLICY_DEFAULT 0
+#define POLICY_PREFERRED 1
+#define ADVICE_POPULATE_WRITE 23
+
+#define MOST_NODES 1024U
+#define WORD_BITS (sizeof(unsigned long) * CHAR_BIT)
+
+uint64_t mp_os_memory_bytes(void)
+{
+    long pages = sysconf(_SC_PHYS_PAGES);
+    return pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : UINT64_MAX;
+}
+
+int mp_os_pci_node(int domain, int bus, int device)
+{
+    char text[96];
+    snprintf(text, sizeof text, "/sys/bus/pci/devices/%04x:%02x:%02x.0/numa_node", (unsigned)domain,
+             (unsigned)bus, (unsigned)device);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return MP_NO_NODE;
+    long node = fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : MP_NO_NODE;
+    fclose(file);
+    return node >= 0 && node < (long)MOST_NODES ? (int)node : MP_NO_NODE;
+}
+
+/* Only speed depends on it, so a refusal is no failure. */
+static void prefer_node(void *memory, size_t bytes, unsigned node)
+{
+    int policy = POLICY_DEFAULT;
+    if (syscall(SYS_get_mempolicy, &policy, NULL, 0UL, NULL, 0UL) != 0 || policy != POLICY_DEFAULT)
+        return;
+    unsigned long nodes[MOST_NODES / WORD_BITS] = {0};
+    nodes[node / WORD_BITS] = 1UL << node % WORD_BITS;
+    syscall(SYS_mbind, memory, bytes, (long)POLICY_PREFERRED, nodes, MOST_NODES + 1UL, 0UL);
+}
+
+void *mp_os_pages_map(size_t bytes, int node)
+{
+    char *mapped = mmap(NULL, bytes + MP_HUGE_PAGE, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    size_t head = mp_round_up((uintptr_t)mapped, MP_HUGE_PAGE) - (uintptr_t)mapped;
+    char *memory = mapped + head;
+    if (head > 0)
+        munmap(mapped, head);
+    munmap(memory + bytes, MP_HUGE_PAGE - head);
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    if (node != MP_NO_NODE)
+        prefer_node(memory, bytes, (unsigned)node);
+    return memory;
+}
+
+void mp_os_pages_unmap(void *memory, size_t bytes)
+{
+    munmap(memory, bytes);
+}
+
+bool mp_os_pages_commit(void *memory, size_t bytes)
+{
+    /* After a fork, copy-on-write could give the CPU new pages while the GPU keeps the old. */
+    if (madvise(memory, bytes, MADV_DONTFORK) != 0)
+        return false;
+    /* Otherwise the driver faults them in, and holds up other threads' calls meanwhile. */
+    madvise(memory, bytes, ADVICE_POPULATE_WRITE);
+    return true;
+}
