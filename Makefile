@@ -7,8 +7,8 @@ JOBS ?= $(shell nproc)
 build = cmake -S . -B $(1) $(2) $(OPTIONS) && MAKEFLAGS=-s cmake --build $(1) --parallel $(JOBS)
 CTEST = cd $(BUILD) && ctest --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-gpu examples bench bench-dropin bench-peers bench-scaling lint \
-    lint-python clean
+.PHONY: all demo test test-gpu examples bench bench-copies bench-dropin bench-peers \
+    bench-scaling lint lint-python clean
 .NOTPARALLEL:
 
 all:
@@ -29,7 +29,7 @@ test-gpu:
 	$(call build,$(BUILD),-DMILLPOND_TESTS=ON)
 	$(CTEST) -L gpu --parallel 1
 
-# The plain CUDA programs, which need nvcc.
+# The CUDA programs, which need nvcc.
 examples:
 	$(call build,$(BUILD),-DMILLPOND_CUDA_EXAMPLES=ON)
 
@@ -37,6 +37,11 @@ examples:
 bench:
 	$(call build,$(BUILD),-DMILLPOND_BENCH=ON)
 	$(BUILD)/bench/millpond-bench $(ARGUMENTS)
+
+# Copies and pinned allocation beside the driver's. For the choices: ARGUMENTS=--help
+bench-copies:
+	$(call build,$(BUILD),-DMILLPOND_BENCH=ON)
+	$(BUILD)/bench/millpond-bench-copies $(ARGUMENTS)
 
 # Programs with and without `millpond run`. For the choices: make bench-dropin ARGUMENTS=--help
 bench-dropin: examples

@@ -1,4 +1,5 @@
-# millpond-bench times Millpond beside its peers on a GPU. millpond-scaling serves scaling.sh.
+# millpond-bench times Millpond beside its peers on a GPU, and millpond-bench-copies its copies and
+# host pool beside the driver. millpond-scaling serves scaling.sh.
 add_subdirectory(allocators)
 
 # The harness has its own copy of the driver table, so the pool under test is the shared library.
@@ -14,8 +15,13 @@ target_link_libraries(millpond_bench_support PUBLIC Threads::Threads ${CMAKE_DL_
 add_executable(millpond-bench main.c measure.c roster.c tables.c)
 target_link_libraries(millpond-bench PRIVATE millpond_bench_support)
 
+add_executable(millpond-bench-copies copies/main.c copies/allocate.c copies/copy.c copies/harness.c
+    copies/tables.c ../src/os/size.c)
+target_include_directories(millpond-bench-copies PRIVATE .)
+target_link_libraries(millpond-bench-copies PRIVATE millpond_bench_support millpond)
+
 add_executable(millpond-scaling scaling.c)
 target_link_libraries(millpond-scaling PRIVATE millpond_bench_support millpond)
 
-set_target_properties(millpond-bench millpond-scaling PROPERTIES
+set_target_properties(millpond-bench millpond-bench-copies millpond-scaling PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

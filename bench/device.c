@@ -48,19 +48,19 @@ const char *device_enter(void)
     return device_cause(mp_cuda.context_push(context));
 }
 
-static void *find_call(void *driver, const char *name, void *call)
+bool device_find_call(const char *name, void *call)
 {
-    void *symbol = dlsym(driver, name);
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    void *symbol = driver ? dlsym(driver, name) : NULL;
     memcpy(call, &symbol, sizeof symbol);
-    return symbol;
+    return symbol != NULL;
 }
 
 const char *device_load_kernel(void)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!driver || !find_call(driver, "cuModuleLoadData", &module_load) ||
-        !find_call(driver, "cuModuleGetFunction", &module_get_function) ||
-        !find_call(driver, "cuLaunchKernel", &launch))
+    if (!device_find_call("cuModuleLoadData", &module_load) ||
+        !device_find_call("cuModuleGetFunction", &module_get_function) ||
+        !device_find_call("cuLaunchKernel", &launch))
         return "this driver runs no kernels";
     void *module = NULL;
     CUresult result = module_load(&module, kernel_source);

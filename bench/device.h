@@ -5,6 +5,8 @@
 #ifndef MILLPOND_BENCH_DEVICE_H
 #define MILLPOND_BENCH_DEVICE_H
 
+#include <stdbool.h>
+
 #include "driver/driver.h"
 
 /* Opens the driver and makes the primary context current. */
@@ -15,6 +17,9 @@ const char *device_enter(void);
 
 /* The name of a failure, or NULL for success. */
 const char *device_cause(CUresult result);
+
+/* Sets the function pointer at `call` to a call that the driver table lacks, if there is one. */
+bool device_find_call(const char *name, void *call);
 
 /* Compiles the small kernel. */
 const char *device_load_kernel(void);

@@ -10,7 +10,7 @@ if(MILLPOND_TESTS)
     set_tests_properties(example.first_block.gpu PROPERTIES LABELS gpu)
 endif()
 
-option(MILLPOND_CUDA_EXAMPLES "Build the plain CUDA programs, if there is an nvcc" OFF)
+option(MILLPOND_CUDA_EXAMPLES "Build the CUDA programs, if there is an nvcc" OFF)
 if(MILLPOND_CUDA_EXAMPLES AND NOT MILLPOND_SANITIZE)
     find_program(MILLPOND_NVCC nvcc HINTS $ENV{CUDA_HOME} $ENV{CUDA_PATH}
         PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES bin DOC "The CUDA compiler")

@@ -19,10 +19,10 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent.parent / "build"
 EXIT_LINE = re.compile(r"millpond: served (\d+) of (\d+) allocation")
-ROW = "{:<22} {:<8} {:>11} {:>11} {:>7}  {:<8} {:>15}  {}"
+ROW = "{:<24} {:<9} {:>11} {:>11} {:>7}  {:<8} {:>15}  {}"
 GRACE_SECONDS = 2
 ERROR_LINES_SHOWN = 12
-MODES = {"default": [], "no-wait": ["--no-wait"]}
+MODES = {"default": [], "no-wait": ["--no-wait"], "fast-copy": ["--fast-copy"]}
 # What a program prints besides these is shown in the last column.
 MAIN_FIELDS = ("job", "checksum", "iteration_us", "frames_per_second")
 
@@ -51,8 +51,14 @@ def example_programs(options: argparse.Namespace) -> dict[str, list[Program]]:
     def example(name: str, *arguments: int, label: str = "") -> Program:
         return Program([str(options.examples / name), *map(str, arguments)], [label or name])
 
+    def copies(suffix: str) -> Program:
+        forms = ("", "_async", "_default", "_2d", "_2d_async")
+        jobs = [f"{direction}{form}{suffix}" for form in forms for direction in ("up", "down")]
+        command = [str(options.examples / f"pageable_copies{suffix}")]
+        return Program(command, jobs, modes=("fast-copy",))
+
     pipeline = example("pipeline", options.frames)
-    pipeline.modes = tuple(MODES)
+    pipeline.modes = ("default", "no-wait")
     ways = ("static", "shared", "per_thread", "driver")
     return {
         "pipeline": [pipeline],
@@ -62,6 +68,7 @@ def example_programs(options: argparse.Namespace) -> dict[str, list[Program]]:
         ],
         "thrust": [example("thrust_sort", 500)],
         "four_ways": [example(f"four_ways_{way}") for way in ways],
+        "copies": [copies(""), copies("_per_thread")],
     }
 
 

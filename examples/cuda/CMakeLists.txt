@@ -1,4 +1,4 @@
-# Plain CUDA programs. None of them includes or links Millpond.
+# CUDA programs. Only camera includes or links Millpond; the others are for `millpond run`.
 cmake_minimum_required(VERSION 3.18)
 
 if(NOT CMAKE_CUDA_ARCHITECTURES)
@@ -24,6 +24,9 @@ function(add_cuda_example name)
     add_dependencies(cuda_examples ${name})
 endfunction()
 
+add_cuda_example(camera camera.cu)
+target_link_libraries(camera PRIVATE millpond Threads::Threads)
+
 add_cuda_example(pipeline pipeline/main.cu)
 target_link_libraries(pipeline PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -32,6 +35,11 @@ target_compile_options(slow_free PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
 target_link_libraries(slow_free PRIVATE CUDA::cuda_driver OpenMP::OpenMP_CXX)
 
 add_cuda_example(thrust_sort thrust_sort.cu)
+
+add_cuda_example(pageable_copies pageable_copies.cu)
+
+add_cuda_example(pageable_copies_per_thread pageable_copies.cu)
+target_compile_options(pageable_copies_per_thread PRIVATE --default-stream=per-thread)
 
 add_cuda_example(four_ways_static four_ways/main.c four_ways/runtime.cu)
 

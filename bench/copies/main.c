@@ -1,0 +1,144 @@
+/* Times Millpond's copies and host pool beside the driver's own calls, in one process. */
+#include <getopt.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device.h"
+#include "groups.h"
+#include "os/size.h"
+
+enum {
+    EXIT_USAGE = 2,
+    GROUP_COUNT = 4,
+    MOST_MILLISECONDS = 60000
+};
+
+static const struct group {
+    const char *name;
+    int (*run)(const struct settings *settings, CUstream stream);
+} groups[GROUP_COUNT] = {
+    {"pageable", run_pageable},
+    {"pinned", run_pinned},
+    {"2d", run_2d},
+    {"allocate", run_allocate},
+};
+
+struct options {
+    /* Bit i chooses group i. */
+    unsigned groups;
+    struct settings settings;
+};
+
+static const char usage[] =
+    "Usage: millpond-bench-copies [OPTION]...\n"
+    "  --groups LIST      from pageable, pinned, 2d and allocate, with commas between; all by\n"
+    "                     default\n"
+    "  --largest SIZE     the largest flat copy or allocation; 1GiB by default\n"
+    "  --repeats N        the fewest timings that a median is taken from; 5 by default\n"
+    "  --milliseconds N   repeat each case until it has run this long; 50 by default\n"
+    "  --pause N          sleep N ms before each timing, so that Millpond's workers do too\n";
+
+static _Noreturn void reject(const char *expected, const char *text)
+{
+    fprintf(stderr, "millpond-bench-copies: '%s' is not %s\n%s", text, expected, usage);
+    exit(EXIT_USAGE);
+}
+
+static unsigned parse_groups(char *list)
+{
+    unsigned chosen = 0;
+    while (list) {
+        const char *name = strsep(&list, ",");
+        int index = 0;
+        while (index < GROUP_COUNT && strcmp(groups[index].name, name) != 0)
+            index++;
+        if (index == GROUP_COUNT)
+            reject("a group", name);
+        chosen |= 1U << index;
+    }
+    return chosen;
+}
+
+static unsigned parse_count(const char *text, unsigned most)
+{
+    char *end = NULL;
+    unsigned long count = strtoul(text, &end, 10);
+    if (*end || count < 1 || count > most) {
+        char expected[64];
+        snprintf(expected, sizeof expected, "a number from 1 to %u", most);
+        reject(expected, text);
+    }
+    return (unsigned)count;
+}
+
+static size_t parse_size(const char *text)
+{
+    uint64_t bytes = 0;
+    if (!mp_size_parse(text, &bytes) || bytes < MP_KIB || bytes > 64 * MP_GIB)
+        reject("a size from 1KiB to 64GiB", text);
+    return bytes;
+}
+
+static struct options parse_options(int argc, char **argv)
+{
+    static const struct option known[] = {{"groups", required_argument, NULL, 'g'},
+                                          {"largest", required_argument, NULL, 'l'},
+                                          {"repeats", required_argument, NULL, 'r'},
+                                          {"milliseconds", required_argument, NULL, 'm'},
+                                          {"pause", required_argument, NULL, 'p'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {NULL, 0, NULL, 0}};
+    struct options options = {~0U, {.largest_bytes = MP_GIB, .rounds = 5, .milliseconds = 50}};
+    for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        if (key == 'g') {
+            options.groups = parse_groups(optarg);
+        } else if (key == 'l') {
+            options.settings.largest_bytes = parse_size(optarg);
+        } else if (key == 'r') {
+            options.settings.rounds = parse_count(optarg, MOST_ROUNDS);
+        } else if (key == 'm') {
+            options.settings.milliseconds = parse_count(optarg, MOST_MILLISECONDS);
+        } else if (key == 'p') {
+            options.settings.pause_milliseconds = parse_count(optarg, MOST_MILLISECONDS);
+        } else {
+            fputs(usage, key == 'h' ? stdout : stderr);
+            exit(key == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
+        }
+    }
+    if (optind < argc)
+        reject("an option", argv[optind]);
+    return options;
+}
+
+static void print_conditions(const char *device_name, const struct settings *settings)
+{
+    printf("%s, CUDA driver %d.%d", device_name, mp_cuda.version / 1000,
+           mp_cuda.version % 1000 / 10);
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        printf(", %d cores", CPU_COUNT(&cores));
+    if (settings->pause_milliseconds)
+        printf(", %u ms idle before each timing", settings->pause_milliseconds);
+    printf("\nMedian microseconds, with the wait for the stream. Sync and async are the driver's.\n"
+           "A ratio is the driver's best time over Millpond's: above 1, Millpond is faster.\n");
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = parse_options(argc, argv);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    char name[128] = "";
+    CUstream stream = NULL;
+    require(device_open(name, sizeof name));
+    require_driver(mp_cuda.stream_create(&stream, CU_STREAM_NON_BLOCKING));
+    print_conditions(name, &options.settings);
+
+    int wrong_copies = 0;
+    for (int i = 0; i < GROUP_COUNT; i++)
+        if (options.groups & 1U << i)
+            wrong_copies += groups[i].run(&options.settings, stream);
+    require(wrong_copies ? "some copies gave wrong bytes" : NULL);
+    return EXIT_SUCCESS;
+}
