@@ -16,5 +16,6 @@ enum mp_exit {
 
 enum mp_exit mp_run_command(char **arguments);
 enum mp_exit mp_replay_command(char **arguments);
+enum mp_exit mp_doctor_command(char **arguments);
 
 #endif

@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
     {"run", "Speed up a CUDA program without rebuilding it", mp_run_command},
     {"replay", "Run an allocation trace on the pool, beside CUDA's allocators", mp_replay_command},
+    {"doctor", "Measure this machine and say which memory to use", mp_doctor_command},
 };
 
 #define COMMAND_COUNT (sizeof commands / sizeof *commands)
@@ -31,6 +32,7 @@ static void print_help(FILE *file)
           "  millpond run -- ./program input.dat       Cache a program's allocations\n"
           "  millpond replay trace.csv                 Compare time and memory\n"
           "  millpond replay --limit 8GiB trace.csv    Would this fit in 8 GiB?\n"
+          "  millpond doctor                           Which host memory is fast here?\n"
           "  millpond replay --help                    Show a command's options\n",
           file);
 }
