@@ -145,7 +145,7 @@ TEST(null_arguments_and_unknown_devices_are_errors)
 
     millpond_options options = {.size = sizeof options};
     millpond_stats accounts = {.size = sizeof accounts};
-    const int devices[] = {-2, mp_cuda.device_count};
+    const int devices[] = {-3, mp_cuda.device_count};
     for (size_t i = 0; i < COUNT(devices); i++) {
         expect_status(millpond_set_options(devices[i], &options), MILLPOND_ERROR_INVALID_VALUE);
         expect_status(millpond_get_options(devices[i], &options), MILLPOND_ERROR_INVALID_VALUE);

@@ -305,7 +305,10 @@ static void write_from_a_peer(const void *unused)
     (void)unused;
     fixture_begin(TEST_KIND_YOUNG);
     CUcontext peer = peer_new();
-    millpond_options options = {sizeof options, 0, MILLPOND_OFF, MILLPOND_OFF};
+    millpond_options options = {.size = sizeof options,
+                                .limit_bytes = 0,
+                                .shareable = MILLPOND_OFF,
+                                .peer_access = MILLPOND_OFF};
     expect_ok(millpond_set_options(0, &options));
     struct block block = block_new(MP_MIB, NULL);
     use_context(peer);

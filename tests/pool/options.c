@@ -13,7 +13,10 @@ TEST(options_read_back_with_defaults_filled_in)
     expect_equal(options_in_force().shareable,
                  setting("MILLPOND_SHAREABLE", 0) ? MILLPOND_ON : MILLPOND_OFF);
 
-    millpond_options options = {sizeof options, 123456789, MILLPOND_ON, MILLPOND_OFF};
+    millpond_options options = {.size = sizeof options,
+                                .limit_bytes = 123456789,
+                                .shareable = MILLPOND_ON,
+                                .peer_access = MILLPOND_OFF};
     expect_ok(millpond_set_options(0, &options));
     millpond_options now = options_in_force();
     assert_memory_equal(&now, &options, sizeof options);
@@ -167,11 +170,17 @@ TEST_ALONE(variables_are_defaults_that_are_read_once)
     fixture_begin(TEST_KIND_YOUNG);
     expect_out_of_memory(512 * MP_MIB + 1, NULL);
     setenv("MILLPOND_LIMIT", "nonsense", 1);
-    millpond_options expected = {sizeof expected, 512 * MP_MIB, MILLPOND_ON, MILLPOND_OFF};
+    millpond_options expected = {.size = sizeof expected,
+                                 .limit_bytes = 512 * MP_MIB,
+                                 .shareable = MILLPOND_ON,
+                                 .peer_access = MILLPOND_OFF};
     millpond_options now = options_in_force();
     assert_memory_equal(&now, &expected, sizeof now);
 
-    millpond_options chosen = {sizeof chosen, MILLPOND_NO_LIMIT, MILLPOND_OFF, MILLPOND_ON};
+    millpond_options chosen = {.size = sizeof chosen,
+                               .limit_bytes = MILLPOND_NO_LIMIT,
+                               .shareable = MILLPOND_OFF,
+                               .peer_access = MILLPOND_ON};
     expect_ok(millpond_set_options(0, &chosen));
     now = options_in_force();
     assert_memory_equal(&now, &chosen, sizeof now);
