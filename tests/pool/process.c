@@ -36,12 +36,16 @@ TEST_ALONE(case_06_a_global_destructor_frees_at_exit)
     /* Loading the driver here would let it register its own destructors first. */
     size_t runs = setting("MILLPOND_TEST_EXITS", CHILDREN_AT_ONCE);
     set_watchdog((unsigned)(60 + 2 * runs));
+    /* With the runner's 32 hardware queues, a real context takes over a second to come and go. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 1);
     pid_t children[CHILDREN_AT_ONCE];
     for (size_t run = 0; run < runs + CHILDREN_AT_ONCE; run++) {
         if (run >= CHILDREN_AT_ONCE)
             child_expect_success(children[run % CHILDREN_AT_ONCE]);
         if (run < runs)
             children[run % CHILDREN_AT_ONCE] = child_start(program_with_a_global_object, &run);
+        if (run > CHILDREN_AT_ONCE && (run + 1 - CHILDREN_AT_ONCE) % 50 == 0)
+            printf("%zu exits were clean\n", run + 1 - CHILDREN_AT_ONCE);
     }
 }
 
