@@ -8,21 +8,30 @@
 
 #include <string.h>
 
-/* A thread takes about 3 µs for one, which is all that the others can be left to wait. */
-#define PIECE (32 * MP_KIB)
+/* Threads take a chunk piece by piece, so a slow one leaves the others little to wait for. */
+#define SMALLEST_PIECE (16 * MP_KIB)
+#define LARGEST_PIECE (64 * MP_KIB)
+#define PIECES_PER_THREAD 8
 
 /* To wake a thread takes 50 µs, and the next chunk of a copy comes within this time. */
 #define LINGER_NANOSECONDS 200000
 
-/* A download this large would only push everything else out of the cache. */
-#define LEAST_STREAMED (8 * MP_MIB)
+/*
+ * A download this large would only push everything else out of the cache. Every upload is streamed,
+ * because the GPU reads only 18 GB/s from the caches of the cores that wrote its buffer.
+ */
+#define LEAST_STREAMED (4 * MP_MIB)
 /* Partly written cache lines make streaming slower than a plain copy. */
 #define NARROWEST_STREAMED 1024
+
+/* Each narrow row is a cache miss, and often a page of its own. */
+#define ROWS_PREFETCHED 16
 
 /* On the caller's stack, which it does not leave before `inside` is 0. */
 struct job {
     struct mp_link link;
     const struct mp_chunk *chunk;
+    size_t piece_bytes;
     /* Under the crew's lock. */
     unsigned vacancies;
     atomic_uint inside;
@@ -41,25 +50,27 @@ static struct {
 
 static bool is_streamed(const struct mp_transfer *transfer)
 {
-    return transfer->direction == MP_DOWNLOAD && transfer->row_bytes >= NARROWEST_STREAMED &&
-           mp_transfer_bytes(transfer) >= LEAST_STREAMED;
+    return transfer->row_bytes >= NARROWEST_STREAMED &&
+           (transfer->direction == MP_UPLOAD || mp_transfer_bytes(transfer) >= LEAST_STREAMED);
 }
 
 static void copy_piece(const struct mp_chunk *chunk, size_t offset, size_t bytes)
 {
     const struct mp_transfer transfer = *chunk->transfer;
+    bool is_upload = transfer.direction == MP_UPLOAD;
     bool streams = is_streamed(&transfer);
     size_t row = (chunk->start + offset) / transfer.row_bytes;
     size_t column = (chunk->start + offset) % transfer.row_bytes;
     for (char *buffer = chunk->buffer + offset; bytes > 0; row++, column = 0) {
         char *host = transfer.host + row * transfer.host_pitch + column;
         size_t part = mp_min(bytes, transfer.row_bytes - column);
-        if (transfer.direction == MP_UPLOAD)
-            memcpy(buffer, host, part);
-        else if (streams)
-            mp_os_stream(host, buffer, part);
+        uintptr_t ahead = (uintptr_t)host + ROWS_PREFETCHED * transfer.host_pitch;
+        MP_PREFETCH((void *)ahead);
+        MP_PREFETCH((void *)(ahead + part - 1));
+        if (streams)
+            mp_os_stream(is_upload ? buffer : host, is_upload ? host : buffer, part);
         else
-            memcpy(host, buffer, part);
+            memcpy(is_upload ? buffer : host, is_upload ? host : buffer, part);
         buffer += part;
         bytes -= part;
     }
@@ -67,10 +78,11 @@ static void copy_piece(const struct mp_chunk *chunk, size_t offset, size_t bytes
 
 static void work_on(struct job *job)
 {
-    const struct mp_chunk *chunk = job->chunk;
+    const struct mp_chunk chunk = *job->chunk;
+    size_t piece = job->piece_bytes;
     size_t offset = 0;
-    while ((offset = atomic_fetch_add(&job->taken_bytes, PIECE)) < chunk->bytes)
-        copy_piece(chunk, offset, mp_min(PIECE, chunk->bytes - offset));
+    while ((offset = atomic_fetch_add(&job->taken_bytes, piece)) < chunk.bytes)
+        copy_piece(&chunk, offset, mp_min(piece, chunk.bytes - offset));
     mp_os_stream_end();
 }
 
@@ -104,8 +116,9 @@ static bool await_bell(unsigned seen, uint64_t bedtime)
     return true;
 }
 
-static void serve(void)
+static void serve(void *unused)
 {
+    (void)unused;
     for (uint64_t bedtime = mp_os_nanoseconds() + LINGER_NANOSECONDS;;) {
         unsigned seen = atomic_load(&crew.bell);
         struct job *job = join_a_job();
@@ -125,7 +138,7 @@ static void hire(unsigned wanted)
     while (workers < wanted) {
         if (!atomic_compare_exchange_weak(&crew.workers, &workers, workers + 1))
             continue;
-        if (!mp_os_start_thread("millpond-copy", serve)) {
+        if (!mp_os_start_thread("millpond-copy", serve, NULL)) {
             atomic_fetch_sub(&crew.workers, 1);
             return;
         }
@@ -150,7 +163,10 @@ static void post(struct job *job, unsigned helpers)
 
 void mp_crew_copy(const struct mp_chunk *chunk, unsigned helpers)
 {
-    struct job job = {.chunk = chunk, .vacancies = helpers};
+    size_t share =
+        mp_round_up(chunk->bytes / (helpers + 1) / PIECES_PER_THREAD + 1, SMALLEST_PIECE);
+    struct job job = {
+        .chunk = chunk, .piece_bytes = mp_min(share, LARGEST_PIECE), .vacancies = helpers};
     if (helpers > 0)
         post(&job, helpers);
     work_on(&job);

@@ -1,7 +1,6 @@
 /*
  * While the bus moves one chunk, the crew fills or empties another. Chunks double at the start and
- * halve at the end, since one side has nothing to do during the first and the last. In between they
- * are large: 8 threads reach 52 GB/s with 16 MiB chunks, and 30 to 46 with 4 MiB ones.
+ * halve at the end, since one side has nothing to do during the first and the last.
  */
 #include "copy/staged.h"
 
@@ -17,6 +16,14 @@
 
 /* A thread that has to be woken is worth that for this many bytes. */
 #define BYTES_PER_THREAD (512 * MP_KIB)
+/* A ragged row costs as much as this many more bytes. */
+#define ROW_SURCHARGE 128
+
+/*
+ * The GPU writes at half speed to what is still in a core's own cache, and a core reads at half
+ * speed what has left the shared one. A thread's part of the buffer lies between the two.
+ */
+#define BUFFER_PER_THREAD (6 * MP_MIB)
 
 /* To read an uncached buffer is slower than the driver's copy, unless that goes row by row. */
 #define WIDEST_UNCACHED_ROW 512
@@ -151,8 +158,10 @@ static CUresult download(struct pipeline *pipeline)
 
 static unsigned helpers_for(const struct mp_transfer *transfer)
 {
-    uint64_t threads =
-        mp_min(mp_transfer_bytes(transfer) / BYTES_PER_THREAD, atomic_load(&mp_host.copy_threads));
+    uint64_t work = mp_transfer_bytes(transfer);
+    if (mp_has_ragged_rows(transfer))
+        work += transfer->rows * ROW_SURCHARGE;
+    uint64_t threads = mp_min(work / BYTES_PER_THREAD, atomic_load(&mp_host.copy_threads));
     return threads > 1 ? (unsigned)mp_min(threads, mp_os_processors()) - 1 : 0;
 }
 
@@ -166,15 +175,15 @@ static bool pinned_is_cached(const struct mp_stream *stream)
     return is_cached;
 }
 
-/* For long rows, one thread is no faster than the driver, which stages too. */
+/* For whole cache lines, one thread is no faster than the driver, which stages too. */
 static bool is_worth_staging(const struct pipeline *pipeline)
 {
     const struct mp_transfer *transfer = pipeline->transfer;
-    bool has_many_rows = transfer->rows >= MP_FEWEST_STAGED_ROWS;
-    if (!has_many_rows && pipeline->helpers == 0)
+    bool is_ragged = mp_has_ragged_rows(transfer);
+    if (!is_ragged && pipeline->helpers == 0)
         return false;
     return transfer->direction == MP_UPLOAD ||
-           (has_many_rows && transfer->row_bytes <= WIDEST_UNCACHED_ROW) ||
+           (is_ragged && transfer->row_bytes <= WIDEST_UNCACHED_ROW) ||
            pinned_is_cached(pipeline->stream);
 }
 
@@ -182,10 +191,11 @@ bool mp_stage(const struct mp_transfer *transfer, const struct mp_stream *stream
 {
     struct pipeline pipeline = {
         .transfer = transfer, .stream = stream, .helpers = helpers_for(transfer)};
+    uint64_t buffer_bytes = mp_min((pipeline.helpers + 1) * BUFFER_PER_THREAD, MP_LARGEST_STAGING);
     /* The driver refuses a bad transfer whole, where we would have done part of it. */
     if (!is_worth_staging(&pipeline) || !mp_transfer_fits_device(transfer) ||
         !mp_staging_take(&pipeline.staging, stream,
-                         mp_min(mp_transfer_bytes(transfer), MP_LARGEST_STAGING)))
+                         mp_min(mp_transfer_bytes(transfer), buffer_bytes)))
         return false;
     *result = transfer->direction == MP_UPLOAD ? upload(&pipeline) : download(&pipeline);
     bool has_finished = transfer->direction == MP_DOWNLOAD && *result == CUDA_SUCCESS;

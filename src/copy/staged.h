@@ -9,15 +9,26 @@
 #include "order/stream.h"
 #include "os/size.h"
 
-/* Below both of these the driver is as fast. Its slow way with rows takes 0.4 µs for each. */
-#define MP_LEAST_STAGED_BYTES MP_MIB
+/* Below both of these the driver is as fast. */
+#define MP_LEAST_STAGED_BYTES (2 * MP_MIB)
 #define MP_FEWEST_STAGED_ROWS 32
 
-/* By the shape alone, which is normalised. Only such a transfer is worth a closer look. */
+/*
+ * Whether there are many rows that the driver would write as parts of cache lines, which takes it
+ * up to 0.4 µs each. It packs an upload's rows, so there only their length counts.
+ */
+static inline bool mp_has_ragged_rows(const struct mp_transfer *transfer)
+{
+    size_t edges = transfer->row_bytes;
+    if (transfer->direction == MP_DOWNLOAD)
+        edges |= (uintptr_t)transfer->host | transfer->host_pitch;
+    return transfer->rows >= MP_FEWEST_STAGED_ROWS && edges % MP_CACHE_LINE != 0;
+}
+
+/* By the shape alone. Only such a transfer is worth a closer look. */
 static inline bool mp_might_stage(const struct mp_transfer *transfer)
 {
-    return transfer->rows >= MP_FEWEST_STAGED_ROWS ||
-           mp_transfer_bytes(transfer) >= MP_LEAST_STAGED_BYTES;
+    return mp_has_ragged_rows(transfer) || mp_transfer_bytes(transfer) >= MP_LEAST_STAGED_BYTES;
 }
 
 /*

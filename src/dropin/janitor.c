@@ -29,8 +29,9 @@ static void tend(struct mp_cache *cache)
     mp_visit_end(&visit);
 }
 
-static void make_rounds(void)
+static void make_rounds(void *unused)
 {
+    (void)unused;
     for (;;) {
         mp_os_sleep(ROUND_NANOSECONDS);
         if (!mp_lock_try(&on_round))
@@ -55,5 +56,5 @@ void mp_janitor_start(void)
 {
     static atomic_bool has_started;
     if (mp_cuda.context_record_event && !atomic_exchange(&has_started, true) && atexit(retire) == 0)
-        mp_os_start_thread("millpond-cache", make_rounds);
+        mp_os_start_thread("millpond-cache", make_rounds, NULL);
 }

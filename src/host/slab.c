@@ -17,17 +17,16 @@ static CUresult take_pages(struct mp_host_slab *slab, const struct mp_traits *tr
 }
 
 /* Registering huge pages takes under half the time of the driver's own allocation. */
-static bool take_registered(struct mp_host_slab *slab, const struct mp_traits *traits,
-                            millpond_host_kind kind)
+static bool take_registered(struct mp_host_slab *slab, const struct mp_slab_recipe *recipe)
 {
-    bool is_mapped = kind == MILLPOND_KIND_MAPPED;
+    bool is_mapped = recipe->kind == MILLPOND_KIND_MAPPED;
     unsigned obstacles = MP_TRAITS_UNCACHED | (is_mapped ? MP_TRAIT_CANNOT_MAP_REGISTERED : 0);
-    if (kind == MILLPOND_KIND_WRITE_COMBINED || (traits->flags & obstacles) ||
-        take_pages(slab, traits) != CUDA_SUCCESS)
+    if (recipe->kind == MILLPOND_KIND_WRITE_COMBINED || (recipe->traits.flags & obstacles) ||
+        take_pages(slab, &recipe->traits) != CUDA_SUCCESS)
         return false;
     unsigned flags = CU_MEMHOSTREGISTER_PORTABLE | (is_mapped ? CU_MEMHOSTREGISTER_DEVICEMAP : 0);
     slab->origin = MP_SLAB_REGISTERED_PAGES;
-    if (mp_os_pages_commit(memory_of(slab), slab->size) &&
+    if (mp_os_pages_commit(memory_of(slab), slab->size, recipe->threads) &&
         mp_cuda.host_register(memory_of(slab), slab->size, flags) == CUDA_SUCCESS)
         return true;
     mp_os_pages_unmap(memory_of(slab), slab->size);
@@ -48,7 +47,7 @@ static CUresult take_from_driver(struct mp_host_slab *slab, millpond_host_kind k
     return result;
 }
 
-CUresult mp_host_slab_create(const struct mp_traits *traits, millpond_host_kind kind, uint64_t size,
+CUresult mp_host_slab_create(const struct mp_slab_recipe *recipe, uint64_t size,
                              struct mp_host_slab **slab)
 {
     struct mp_host_slab *created = calloc(1, sizeof *created);
@@ -56,10 +55,10 @@ CUresult mp_host_slab_create(const struct mp_traits *traits, millpond_host_kind 
         return CUDA_ERROR_OUT_OF_MEMORY;
     created->size = size;
     CUresult result = CUDA_SUCCESS;
-    if (kind == MILLPOND_KIND_PAGEABLE)
-        result = take_pages(created, traits);
-    else if (!take_registered(created, traits, kind))
-        result = take_from_driver(created, kind);
+    if (recipe->kind == MILLPOND_KIND_PAGEABLE)
+        result = take_pages(created, &recipe->traits);
+    else if (!take_registered(created, recipe))
+        result = take_from_driver(created, recipe->kind);
     if (result == CUDA_SUCCESS)
         *slab = created;
     else

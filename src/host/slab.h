@@ -15,6 +15,13 @@ enum mp_slab_origin {
     MP_SLAB_DRIVER
 };
 
+struct mp_slab_recipe {
+    struct mp_traits traits;
+    millpond_host_kind kind;
+    /* The most that may clear its pages. */
+    unsigned threads;
+};
+
 struct mp_host_slab {
     struct mp_node node;
     uint64_t size;
@@ -25,7 +32,7 @@ struct mp_host_slab {
 };
 
 /* `size` is a multiple of MP_HOST_PAGE. It does not wait for the GPU. */
-CUresult mp_host_slab_create(const struct mp_traits *traits, millpond_host_kind kind, uint64_t size,
+CUresult mp_host_slab_create(const struct mp_slab_recipe *recipe, uint64_t size,
                              struct mp_host_slab **slab);
 
 /* A context-wide call, unless the slab is pageable. After a failure the slab is still usable. */

@@ -29,6 +29,8 @@ static CUresult take_new(struct mp_host_request *request)
 
 static CUresult take(struct mp_host_request *request)
 {
+    /* The last copy's buffer is likely to be free by now, and is still in the cache. */
+    mp_host_poll(request->pool);
     for (;;) {
         CUresult result = mp_host_take_idle(request);
         if (result == CUDA_ERROR_OUT_OF_MEMORY)

@@ -39,12 +39,12 @@ CUresult mp_host_take_idle(struct mp_host_request *request)
 }
 
 /* The pool is not locked. */
-static CUresult create_charged(const struct mp_traits *traits, millpond_host_kind kind,
-                               uint64_t size, struct mp_host_slab **slab)
+static CUresult create_charged(const struct mp_slab_recipe *recipe, uint64_t size,
+                               struct mp_host_slab **slab)
 {
     if (!mp_host_charge(size))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    CUresult result = mp_host_slab_create(traits, kind, size, slab);
+    CUresult result = mp_host_slab_create(recipe, size, slab);
     if (result != CUDA_SUCCESS)
         atomic_fetch_sub(&mp_host.held_bytes, size);
     return result;
@@ -85,14 +85,15 @@ CUresult mp_host_take_new(struct mp_host_request *request, uint64_t slab_bytes)
     if (request->lacks_bookkeeping)
         return CUDA_ERROR_UNKNOWN;
     const struct mp_context *context = atomic_load(&pool->context);
-    struct mp_traits traits = pool->traits;
+    struct mp_slab_recipe recipe = {pool->traits, kinds[request->shelf],
+                                    atomic_load(&mp_host.copy_threads)};
     struct mp_host_slab *slab = NULL;
 
     atomic_fetch_add(&mp_host.slabs_in_transit, 1);
     mp_unlock(&pool->lock);
-    CUresult result = create_charged(&traits, kinds[request->shelf], size, &slab);
+    CUresult result = create_charged(&recipe, size, &slab);
     if (result == CUDA_ERROR_OUT_OF_MEMORY && size > least)
-        result = create_charged(&traits, kinds[request->shelf], least, &slab);
+        result = create_charged(&recipe, least, &slab);
     mp_lock(&pool->lock);
 
     if (result == CUDA_SUCCESS)

@@ -7,6 +7,7 @@
 
 #define MP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define MP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define MP_PREFETCH(address) __builtin_prefetch(address)
 #define MP_COLD __attribute__((cold))
 #define MP_INLINE static inline __attribute__((always_inline))
 #define MP_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))

@@ -1,5 +1,8 @@
 #include "os/memory.h"
 
+#include "os/os.h"
+#include "os/processors.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +15,10 @@
 #define POLICY_DEFAULT 0
 #define POLICY_PREFERRED 1
 #define ADVICE_POPULATE_WRITE 23
+
+/* To clear this much takes 1 to 3 ms, and to start a thread under a tenth of that. */
+#define BYTES_PER_THREAD (8 * MP_MIB)
+#define NAP_NANOSECONDS 20000
 
 #define MOST_NODES 1024U
 #define WORD_BITS (sizeof(unsigned long) * CHAR_BIT)
@@ -68,12 +75,38 @@ void mp_os_pages_unmap(void *memory, size_t bytes)
     munmap(memory, bytes);
 }
 
-bool mp_os_pages_commit(void *memory, size_t bytes)
+struct clearing {
+    char *memory;
+    size_t bytes;
+    atomic_size_t taken_bytes;
+    atomic_uint threads;
+};
+
+/* Where the kernel is too old for this, the driver faults the pages in. */
+static void clear_pages(void *argument)
+{
+    struct clearing *clearing = argument;
+    size_t offset = 0;
+    while ((offset = atomic_fetch_add(&clearing->taken_bytes, MP_HUGE_PAGE)) < clearing->bytes)
+        madvise(clearing->memory + offset, mp_min(MP_HUGE_PAGE, clearing->bytes - offset),
+                ADVICE_POPULATE_WRITE);
+    atomic_fetch_sub(&clearing->threads, 1);
+}
+
+bool mp_os_pages_commit(void *memory, size_t bytes, unsigned threads)
 {
     /* After a fork, copy-on-write could give the CPU new pages while the GPU keeps the old. */
     if (madvise(memory, bytes, MADV_DONTFORK) != 0)
         return false;
-    /* Otherwise the driver faults them in, and holds up other threads' calls meanwhile. */
-    madvise(memory, bytes, ADVICE_POPULATE_WRITE);
+    struct clearing clearing = {.memory = memory, .bytes = bytes, .threads = 1};
+    uint64_t wanted = mp_min(mp_min(threads, mp_os_processors()), bytes / BYTES_PER_THREAD);
+    for (uint64_t started = 1; started < wanted; started++) {
+        atomic_fetch_add(&clearing.threads, 1);
+        if (!mp_os_start_thread("millpond-pages", clear_pages, &clearing))
+            atomic_fetch_sub(&clearing.threads, 1);
+    }
+    clear_pages(&clearing);
+    while (atomic_load(&clearing.threads) > 0)
+        mp_os_sleep(NAP_NANOSECONDS);
     return true;
 }

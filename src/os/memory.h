@@ -24,10 +24,13 @@ int mp_os_pci_node(int domain, int bus, int device);
 void *mp_os_pages_map(size_t bytes, int node);
 void mp_os_pages_unmap(void *memory, size_t bytes);
 
-/* Readies mapped pages for pinning: makes them resident, and keeps them out of forked children. */
-bool mp_os_pages_commit(void *memory, size_t bytes);
+/*
+ * Readies mapped pages for pinning: makes them resident, on up to `threads` threads, and keeps them
+ * out of forked children.
+ */
+bool mp_os_pages_commit(void *memory, size_t bytes, unsigned threads);
 
-/* A memcpy whose target is too large to be worth caching. Follow it with mp_os_stream_end. */
+/* A memcpy whose target is not worth caching. Follow it with mp_os_stream_end. */
 void mp_os_stream(void *target, const void *source, size_t bytes);
 void mp_os_stream_end(void);
 

@@ -15,7 +15,7 @@ void mp_os_yield(void);
 void mp_os_sleep(uint64_t nanoseconds);
 
 /* Starts a thread that nobody joins and that takes no signals but its own faults. */
-bool mp_os_start_thread(const char *name, void (*run)(void));
+bool mp_os_start_thread(const char *name, void (*run)(void *), void *argument);
 
 /* Runs `handler` in the child after every fork from now on. */
 bool mp_os_on_fork(void (*handler)(void));

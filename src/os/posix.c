@@ -35,26 +35,41 @@ void mp_os_sleep(uint64_t nanoseconds)
     nanosleep(&duration, NULL);
 }
 
-static void *run_thread(void *run)
+struct start {
+    const char *name;
+    void (*run)(void *);
+    void *argument;
+};
+
+static void *run_thread(void *argument)
 {
-    ((mp_function)run)();
+    struct start start = *(struct start *)argument;
+    free(argument);
+    pthread_setname_np(pthread_self(), start.name);
+    start.run(start.argument);
     return NULL;
 }
 
-bool mp_os_start_thread(const char *name, void (*run)(void))
+bool mp_os_start_thread(const char *name, void (*run)(void *), void *argument)
 {
-    sigset_t all;
+    struct start *start = malloc(sizeof *start);
+    if (!start)
+        return false;
+    *start = (struct start){name, run, argument};
+    sigset_t blocked;
     sigset_t before;
     pthread_t thread;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    sigdelset(&all, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&thread, NULL, run_thread, (void *)run) == 0;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    bool started = pthread_create(&thread, NULL, run_thread, start) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started)
-        pthread_setname_np(thread, name);
-    return started && pthread_detach(thread) == 0;
+        pthread_detach(thread);
+    else
+        free(start);
+    return started;
 }
 
 bool mp_os_on_fork(void (*handler)(void))

@@ -46,7 +46,7 @@ static void copy_flat(void)
     scramble();
     OK(cuda.cuMemcpyHtoDAsync(device + 1, host + 2, bytes, stream));
     scramble();
-    OK(cuda.cuMemcpyAsync(device + MIB, (uintptr_t)host, MIB, stream));
+    OK(cuda.cuMemcpyAsync(device + MIB, (uintptr_t)host, 2 * MIB, stream));
     scramble();
     OK(cuda.cuMemcpyDtoHAsync(host + 3, device, bytes, stream));
     SHOW(digest());
@@ -99,8 +99,8 @@ static void keep_the_order(void)
     EXPECT(read_byte(device, NULL) == 41 && read_byte(device + BYTES - 1, NULL) == 41);
 
     _Atomic uint32_t *gate = close_gate(stream);
-    OK(cuda.cuMemcpyHtoDAsync(device, memset(host, 42, MIB), MIB, stream));
-    memset(host, 0, MIB);
+    OK(cuda.cuMemcpyHtoDAsync(device, memset(host, 42, 2 * MIB), 2 * MIB, stream));
+    memset(host, 0, 2 * MIB);
     atomic_store(gate, 1);
     queue_slow_work(stream);
     OK(cuda.cuMemsetD8Async(device + MIB, 43, MIB, stream));

@@ -6,8 +6,9 @@
 #include <sched.h>
 #include <stdio.h>
 
-/* With this many rows a copy is staged on any number of processors. */
-#define ROWS ((size_t)64)
+/* An odd multiple of ROWS bytes makes ragged rows, which are staged on any number of processors. */
+#define ROWS ((size_t)512)
+#define RAGGED(bytes) ((bytes) + ROWS)
 
 static void upload_rows(void *device, const void *host, size_t bytes, CUstream stream)
 {
@@ -18,16 +19,17 @@ static void upload_rows(void *device, const void *host, size_t bytes, CUstream s
 TEST(a_staged_upload_is_ordered_and_does_not_wait)
 {
     CUstream stream = stream_new();
-    struct block device = block_new(MP_MIB, stream);
-    unsigned char *host = pageable_new(MP_MIB + ROWS);
+    size_t bytes = RAGGED(MP_MIB);
+    struct block device = block_new(bytes, stream);
+    unsigned char *host = pageable_new(bytes + ROWS);
     gate_hold(stream);
-    expect_cuda(mp_cuda.memset_8(address_of(device.ptr), 1, MP_MIB, stream));
+    expect_cuda(mp_cuda.memset_8(address_of(device.ptr), 1, bytes, stream));
     for (int value = 2; value <= 6; value++)
-        upload_rows(device.ptr, memset(host, value, MP_MIB + ROWS), MP_MIB, stream);
-    free(memset(host, 0, MP_MIB + ROWS));
-    expect_equal(host_stats().pending_bytes, 5 * MP_MIB);
+        upload_rows(device.ptr, memset(host, value, bytes + ROWS), bytes, stream);
+    free(memset(host, 0, bytes + ROWS));
+    expect_equal(host_stats().pending_bytes, 5 * bytes);
     gate_open();
-    expect(device_holds(device.ptr, MP_MIB, 6, stream), "the last upload did not land last");
+    expect(device_holds(device.ptr, bytes, 6, stream), "the last upload did not land last");
     expect_equal(host_stats().pending_bytes, 0);
     block_free(device, stream);
 }
@@ -66,7 +68,7 @@ TEST(staging_is_bounded_when_the_cpu_runs_ahead)
 {
     skip_unless(!SANITIZED);
     CUstream stream = stream_new();
-    size_t bytes = 16 * MP_MIB;
+    size_t bytes = RAGGED(15 * MP_MIB);
     struct block device = block_new(bytes, stream);
     unsigned char *host = pageable_new(bytes + ROWS);
     gate_hold(stream);
@@ -83,10 +85,11 @@ TEST(a_copy_with_no_room_for_a_buffer_still_works)
 {
     set_host_options((millpond_options){.limit_bytes = 1});
     CUstream stream = stream_new();
-    struct block device = block_new(MP_MIB, stream);
-    unsigned char *host = memset(pageable_new(MP_MIB + ROWS), 8, MP_MIB + ROWS);
-    upload_rows(device.ptr, host, MP_MIB, stream);
-    expect(device_holds(device.ptr, MP_MIB, 8, stream), "the upload is wrong");
+    size_t bytes = RAGGED(MP_MIB);
+    struct block device = block_new(bytes, stream);
+    unsigned char *host = memset(pageable_new(bytes + ROWS), 8, bytes + ROWS);
+    upload_rows(device.ptr, host, bytes, stream);
+    expect(device_holds(device.ptr, bytes, 8, stream), "the upload is wrong");
     expect_equal(host_stats().held_bytes, 0);
     free(host);
     block_free(device, stream);
@@ -184,9 +187,9 @@ TEST_ALONE(workers_start_late_respect_the_affinity_and_sleep)
     set_host_options((millpond_options){.copy_threads = 3});
     copy_there_and_back(NULL);
     uint64_t workers = mp_min(3, mp_os_processors()) - 1;
-    expect_equal(copy_threads_in(0), workers);
     while (copy_threads_in('S') < workers)
         mp_os_sleep(1000000);
+    expect_equal(copy_threads_in(0), workers);
 }
 
 TEST(case_22_pitched_rows_suit_a_texture_and_a_2d_copy)
