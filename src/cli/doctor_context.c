@@ -42,26 +42,19 @@ bool mp_doctor_enter_context(struct mp_doctor_exam *exam)
 
 static CUresult weigh(struct mp_doctor_exam *exam)
 {
-    CUresult (*create)(CUcontext *, unsigned, CUdevice) =
-        (CUresult(*)(CUcontext *, unsigned, CUdevice))mp_os_library_find(exam->library,
-                                                                         "cuCtxCreate_v2");
-    CUresult (*destroy)(CUcontext) =
-        (CUresult(*)(CUcontext))mp_os_library_find(exam->library, "cuCtxDestroy_v2");
-    if (!create || !destroy)
-        return CUDA_ERROR_NOT_SUPPORTED;
     size_t before = 0;
     size_t after = 0;
     size_t total = 0;
     CUcontext second = NULL;
     CUresult result = mp_cuda.mem_get_info(&before, &total);
     if (result == CUDA_SUCCESS)
-        result = create(&second, 0, exam->device);
+        result = mp_cuda.context_create(&second, 0, exam->device);
     if (result != CUDA_SUCCESS)
         return result;
     result = mp_cuda.mem_get_info(&after, &total);
     if (result == CUDA_SUCCESS)
         exam->report->context_bytes = mp_excess(before, after);
-    destroy(second);
+    mp_cuda.context_destroy(second);
     return result;
 }
 

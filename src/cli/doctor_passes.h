@@ -5,10 +5,10 @@
 #include "cli/doctor_report.h"
 #include "driver/types.h"
 
-/* The 2D copies move a narrow region of an image, so that the cost of each row shows. */
+/* The 2D copies move a narrow region of an image of odd width, so that each row's cost shows. */
 #define MP_DOCTOR_ROWS 10240
 #define MP_DOCTOR_ROW_BYTES 64
-#define MP_DOCTOR_HOST_PITCH 128
+#define MP_DOCTOR_HOST_PITCH 129
 #define MP_DOCTOR_DEVICE_PITCH 512
 
 struct mp_doctor_buffers {

@@ -78,14 +78,10 @@ static void measure_request(struct mp_doctor_exam *exam, const struct mp_doctor_
 /* The pitch of the narrowest rows is the unit of all others. */
 static millpond_status measure_pitch(struct mp_doctor_exam *exam)
 {
-    typedef CUresult (*allocator)(CUdeviceptr *, size_t *, size_t, size_t, unsigned);
-    allocator allocate = (allocator)mp_os_library_find(exam->library, "cuMemAllocPitch_v2");
-    if (!allocate)
-        return mp_fail(MILLPOND_ERROR_UNSUPPORTED, "the driver lacks cuMemAllocPitch_v2");
     const unsigned element_bytes = 4;
     CUdeviceptr block = 0;
     size_t pitch = 0;
-    CUresult result = allocate(&block, &pitch, element_bytes, 2, element_bytes);
+    CUresult result = mp_cuda.mem_alloc_pitch(&block, &pitch, element_bytes, 2, element_bytes);
     if (result != CUDA_SUCCESS)
         return mp_driver_fail(result, "allocate pitched memory");
     exam->report->pitch_bytes = pitch;

@@ -26,6 +26,8 @@
     CALL(primary_release, cuDevicePrimaryCtxRelease, 0, (CUdevice)) \
     CALL(primary_get_state, cuDevicePrimaryCtxGetState, 0, (CUdevice, unsigned *, int *)) \
     \
+    CALL(context_create, cuCtxCreate_v2, 0, (CUcontext *, unsigned, CUdevice)) \
+    CALL(context_destroy, cuCtxDestroy_v2, 0, (CUcontext)) \
     CALL(context_get_current, cuCtxGetCurrent, 0, (CUcontext *)) \
     CALL(context_push, cuCtxPushCurrent_v2, 0, (CUcontext)) \
     CALL(context_pop, cuCtxPopCurrent_v2, 0, (CUcontext *)) \
@@ -61,13 +63,13 @@
     \
     CALL(mem_get_info, cuMemGetInfo_v2, 0, (size_t *, size_t *)) \
     CALL(mem_alloc, cuMemAlloc_v2, 0, (CUdeviceptr *, size_t)) \
+    CALL(mem_alloc_pitch, cuMemAllocPitch_v2, 0, \
+         (CUdeviceptr *, size_t *, size_t, size_t, unsigned)) \
     CALL(mem_free, cuMemFree_v2, 0, (CUdeviceptr)) \
     CALL(host_alloc, cuMemHostAlloc, 0, (void **, size_t, unsigned)) \
     CALL(host_free, cuMemFreeHost, 0, (void *)) \
     CALL(host_register, cuMemHostRegister_v2, 0, (void *, size_t, unsigned)) \
     CALL(host_unregister, cuMemHostUnregister, 0, (void *)) \
-    CALL(host_get_device_pointer, cuMemHostGetDevicePointer_v2, 0, \
-         (CUdeviceptr *, void *, unsigned)) \
     CALL(managed_alloc, cuMemAllocManaged, 0, (CUdeviceptr *, size_t, unsigned)) \
     CALL(mem_get_range, cuMemGetAddressRange_v2, 0, (CUdeviceptr *, size_t *, CUdeviceptr)) \
     CALL(pointer_get_attributes, cuPointerGetAttributes, 0, \

@@ -80,7 +80,7 @@ void use_context(CUcontext context)
 CUcontext context_new(int device)
 {
     CUcontext context = NULL;
-    expect_cuda(cuda.context_create(&context, 0, device));
+    expect_cuda(mp_cuda.context_create(&context, 0, device));
     expect_cuda(mp_cuda.context_pop(&context));
     return context;
 }
@@ -90,7 +90,7 @@ void context_delete(CUcontext context)
     expect_cuda(mp_cuda.context_push(context));
     expect_cuda(mp_cuda.context_synchronize());
     expect_cuda(mp_cuda.context_pop(&context));
-    expect_cuda(cuda.context_destroy(context));
+    expect_cuda(mp_cuda.context_destroy(context));
 }
 
 uint64_t device_free_bytes(void)

@@ -10,8 +10,6 @@ typedef struct CUgraphExec_st *CUgraphExec;
 
 /* clang-format off */
 #define TEST_DRIVER_CALLS(CALL) \
-    CALL(context_create, cuCtxCreate_v2, (CUcontext *, unsigned, CUdevice)) \
-    CALL(context_destroy, cuCtxDestroy_v2, (CUcontext)) \
     CALL(context_set_current, cuCtxSetCurrent, (CUcontext)) \
     CALL(context_enable_peer, cuCtxEnablePeerAccess, (CUcontext, unsigned)) \
     CALL(primary_reset, cuDevicePrimaryCtxReset, (CUdevice)) \
