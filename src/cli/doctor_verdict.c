@@ -33,7 +33,8 @@ static void find(struct judge *judge, const char *topic, const char *answer, con
 /* Some passes, as a set of bits. */
 enum work {
     READING = 1 << MP_SPEED_READ,
-    SENDING = 1 << MP_SPEED_WRITE | 1 << MP_SPEED_UPLOAD,
+    WRITING = 1 << MP_SPEED_WRITE,
+    SENDING = WRITING | 1 << MP_SPEED_UPLOAD,
     COPYING = 1 << MP_SPEED_UPLOAD | 1 << MP_SPEED_DOWNLOAD,
     COPYING_2D = 1 << MP_SPEED_UPLOAD_2D | 1 << MP_SPEED_DOWNLOAD_2D,
     ROUND_TRIP = SENDING | COPYING | READING
@@ -154,6 +155,9 @@ static enum mp_doctor_memory best_for_sending(const struct judge *judge)
     enum mp_doctor_memory best = MP_MEMORY_PINNED;
     if (gain_of(judge, MP_MEMORY_WRITE_COMBINED, best, SENDING) >= CLEAR_GAIN)
         best = MP_MEMORY_WRITE_COMBINED;
+    /* Pageable memory makes an extra pass, so it can win only where the rest is slow to write. */
+    if (gain_of(judge, MP_MEMORY_PAGEABLE, best, WRITING) < SURELY_CACHED)
+        return best;
     if (gain_of(judge, MP_MEMORY_PAGEABLE, best, SENDING) >= CLEAR_GAIN)
         best = MP_MEMORY_PAGEABLE;
     if (gain_of(judge, MP_MEMORY_STAGED, best, SENDING) >= CLEAR_GAIN)
@@ -173,7 +177,8 @@ static const char *remark_on_upload_choice(const struct judge *judge, enum mp_do
         return " That disagrees with the attributes, by which MILLPOND_HOST_UPLOAD_ONLY gets a "
                "slower kind.";
     return gain > 0 && expected == MP_MEMORY_WRITE_COMBINED
-               ? " The attributes favour it, but it does no harm unless the CPU reads it."
+               ? " The attributes favour write-combined memory, which does no harm unless the CPU "
+                 "reads it."
                : "";
 }
 

@@ -141,12 +141,16 @@ static void uploads_go_to_the_kind_that_clearly_wins(void **state)
     (void)state;
     make_up(server, MILLPOND_KIND_PINNED);
     choose(MILLPOND_HOST_UPLOAD_ONLY, MILLPOND_KIND_WRITE_COMBINED);
-    assert_finding("upload_only", "pinned", "faster. The attributes favour it");
+    assert_finding("upload_only", "pinned", "faster. The attributes favour write-combined");
     set_speed(MP_MEMORY_WRITE_COMBINED, MP_SPEED_WRITE, 2);
     assert_finding("upload_only", "pinned", "disagrees with the attributes");
     set_speed(MP_MEMORY_WRITE_COMBINED, MP_SPEED_WRITE, 20);
     assert_finding("upload_only", "write_combined", "1.9 times as fast");
     assert_lacks(verdict.findings[1].text, "attributes");
+
+    make_up(server, MILLPOND_KIND_PINNED);
+    set_speed(MP_MEMORY_STAGED, MP_SPEED_WRITE, 1000);
+    assert_finding("upload_only", "pinned", "use pinned memory");
 
     make_up(tegra, MILLPOND_KIND_PAGEABLE);
     set_speed(MP_MEMORY_PINNED, MP_SPEED_WRITE, 0.1);

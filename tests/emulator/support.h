@@ -28,8 +28,6 @@
     CALL(, cuGetErrorString, 0, (CUresult, const char **)) \
     CALL(, cuGetProcAddress_v2, 0, (const char *, void **, int, cuuint64_t, int *)) \
     CALL(, cuMemHostGetFlags, 0, (unsigned *, void *)) \
-    CALL(, cuCtxCreate_v2, 0, (CUcontext *, unsigned, CUdevice)) \
-    CALL(, cuCtxDestroy_v2, 0, (CUcontext)) \
     CALL(, cuCtxSetCurrent, 0, (CUcontext)) \
     CALL(, cuCtxEnablePeerAccess, 0, (CUcontext, unsigned)) \
     CALL(, cuDevicePrimaryCtxReset_v2, 0, (CUdevice)) \
@@ -44,7 +42,6 @@
     CALL(, cuMemcpyAsync, 0, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
     CALL(, cuMemcpy2D_v2, 0, (const CUDA_MEMCPY2D *)) \
     CALL(, cuMemcpy2DUnaligned_v2, 0, (const CUDA_MEMCPY2D *)) \
-    CALL(, cuMemAllocPitch_v2, 0, (CUdeviceptr *, size_t *, size_t, size_t, unsigned)) \
     CALL(, cuIpcGetMemHandle, 0, (struct ipc_handle *, CUdeviceptr)) \
     CALL(, cuStreamBeginCapture_v2, 0, (CUstream, CUstreamCaptureMode)) \
     CALL(, cuStreamEndCapture, 0, (CUstream, CUgraph *)) \
