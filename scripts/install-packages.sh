@@ -25,11 +25,12 @@ for job in "$@"; do
         need libc6-dev has_header stdio.h
         need make make --version
         need cmake cmake --version
-        ;;
-    test)
         need g++ ${CXX:-c++} --version
-        need libcmocka-dev has_header cmocka.h
+        need pkg-config pkg-config --version
+        need libdw-dev has_header elfutils/libdwfl.h
+        need libjansson-dev has_header jansson.h
         ;;
+    test) need libcmocka-dev has_header cmocka.h ;;
     lint)
         need clang-format clang-format --version
         need clang-tidy clang-tidy --version

@@ -6,7 +6,7 @@ target_include_directories(millpond_trace PUBLIC ..)
 file(GLOB command_sources CONFIGURE_DEPENDS *.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(millpond_commands STATIC ${command_sources})
-target_link_libraries(millpond_commands PUBLIC millpond_trace millpond_inner)
+target_link_libraries(millpond_commands PUBLIC millpond_report millpond_trace millpond_inner)
 
 # The lib folder is for what gets installed.
 set_target_properties(millpond_trace millpond_commands PROPERTIES

@@ -43,7 +43,7 @@ static void time_pass(struct bench *bench, enum mp_doctor_memory memory, enum mp
                       size_t least_bytes, size_t most_bytes)
 {
     const mp_doctor_pass *passes =
-        memory == MP_MEMORY_PAGEABLE ? mp_doctor_driver_passes : mp_doctor_millpond_passes;
+        memory == MP_PROBED_PAGEABLE ? mp_doctor_driver_passes : mp_doctor_millpond_passes;
     struct mp_doctor_job job = {passes[speed], &bench->buffers, least_bytes, most_bytes};
     double seconds = mp_doctor_measure(bench->exam, mp_doctor_memories[memory].label, &job);
     if (seconds > 0)
@@ -123,11 +123,11 @@ static void measure_managed(struct bench *bench)
 {
     struct mp_doctor_report *report = bench->exam->report;
     if (!report->devices[report->ordinal].has[MP_FEATURE_INTEGRATED]) {
-        report->memories[MP_MEMORY_MANAGED].unavailable =
+        report->memories[MP_PROBED_MANAGED].unavailable =
             (struct mp_error_text){"probed only on integrated GPUs"};
         return;
     }
-    if (!mp_doctor_has_time(bench->exam, mp_doctor_memories[MP_MEMORY_MANAGED].label))
+    if (!mp_doctor_has_time(bench->exam, mp_doctor_memories[MP_PROBED_MANAGED].label))
         return;
     /* Without concurrent managed access the CPU may touch it only while the GPU is idle. */
     CUresult result = mp_cuda.context_synchronize();
@@ -135,10 +135,10 @@ static void measure_managed(struct bench *bench)
     bench->host_bytes = fitting_bytes(bench);
     if (result == CUDA_SUCCESS)
         result = mp_cuda.managed_alloc(&block, bench->host_bytes, CU_MEM_ATTACH_GLOBAL);
-    if (!is_taken(bench, MP_MEMORY_MANAGED, mp_doctor_status(result, "allocate managed memory")))
+    if (!is_taken(bench, MP_PROBED_MANAGED, mp_doctor_status(result, "allocate managed memory")))
         return;
     bench->buffers.host = (void *)(uintptr_t)block;
-    time_passes(bench, MP_MEMORY_MANAGED);
+    time_passes(bench, MP_PROBED_MANAGED);
     mp_cuda.mem_free(block);
 }
 
@@ -151,12 +151,12 @@ void mp_doctor_measure_host(struct mp_doctor_exam *exam)
                           .rows = is_emulated ? EMULATED_ROWS : MP_DOCTOR_ROWS};
     take_device_buffer(&bench);
     /* Should time run out, the verdict needs the first ones most. */
-    measure_pooled(&bench, MP_MEMORY_PAGEABLE, MILLPOND_KIND_PAGEABLE);
-    measure_pooled(&bench, MP_MEMORY_PINNED, MILLPOND_KIND_PINNED);
-    measure_pooled(&bench, MP_MEMORY_STAGED, MILLPOND_KIND_PAGEABLE);
+    measure_pooled(&bench, MP_PROBED_PAGEABLE, MILLPOND_KIND_PAGEABLE);
+    measure_pooled(&bench, MP_PROBED_PINNED, MILLPOND_KIND_PINNED);
+    measure_pooled(&bench, MP_PROBED_STAGED, MILLPOND_KIND_PAGEABLE);
     measure_managed(&bench);
-    measure_pooled(&bench, MP_MEMORY_WRITE_COMBINED, MILLPOND_KIND_WRITE_COMBINED);
-    measure_pooled(&bench, MP_MEMORY_MAPPED, MILLPOND_KIND_MAPPED);
+    measure_pooled(&bench, MP_PROBED_WRITE_COMBINED, MILLPOND_KIND_WRITE_COMBINED);
+    measure_pooled(&bench, MP_PROBED_MAPPED, MILLPOND_KIND_MAPPED);
     if (bench.device_bytes > 0)
         mp_cuda.mem_free(bench.buffers.device);
 }

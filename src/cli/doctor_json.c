@@ -86,7 +86,7 @@ static void write_memories(struct mp_json *json, const struct mp_doctor_report *
         [MP_SPEED_DOWNLOAD_2D] = "download_2d_bytes_per_second",
     };
     mp_json_open(json, "host_memory", '{');
-    for (size_t memory = 0; memory < MP_MEMORY_COUNT; memory++) {
+    for (size_t memory = 0; memory < MP_PROBED_COUNT; memory++) {
         const struct mp_doctor_speeds *speeds = &report->memories[memory];
         mp_json_open(json, mp_doctor_memories[memory].key, '{');
         write_text(json, "unavailable", speeds->unavailable.text);

@@ -14,13 +14,13 @@ const struct mp_doctor_name mp_doctor_features[MP_FEATURE_COUNT] = {
     [MP_FEATURE_PAGEABLE_ACCESS] = {"pageable_access", "pageable access"},
 };
 
-const struct mp_doctor_name mp_doctor_memories[MP_MEMORY_COUNT] = {
-    [MP_MEMORY_PINNED] = {"pinned", "pinned"},
-    [MP_MEMORY_WRITE_COMBINED] = {"write_combined", "write-combined"},
-    [MP_MEMORY_MAPPED] = {"mapped", "mapped"},
-    [MP_MEMORY_PAGEABLE] = {"pageable", "pageable"},
-    [MP_MEMORY_STAGED] = {"pageable_staged", "pageable, staged"},
-    [MP_MEMORY_MANAGED] = {"managed", "managed"},
+const struct mp_doctor_name mp_doctor_memories[MP_PROBED_COUNT] = {
+    [MP_PROBED_PINNED] = {"pinned", "pinned"},
+    [MP_PROBED_WRITE_COMBINED] = {"write_combined", "write-combined"},
+    [MP_PROBED_MAPPED] = {"mapped", "mapped"},
+    [MP_PROBED_PAGEABLE] = {"pageable", "pageable"},
+    [MP_PROBED_STAGED] = {"pageable_staged", "pageable, staged"},
+    [MP_PROBED_MANAGED] = {"managed", "managed"},
 };
 
 const struct mp_doctor_name mp_doctor_uses[MP_DOCTOR_USES] = {
@@ -33,13 +33,13 @@ enum mp_doctor_memory mp_doctor_memory_of(millpond_host_kind kind)
 {
     switch (kind) {
     case MILLPOND_KIND_PINNED:
-        return MP_MEMORY_PINNED;
+        return MP_PROBED_PINNED;
     case MILLPOND_KIND_WRITE_COMBINED:
-        return MP_MEMORY_WRITE_COMBINED;
+        return MP_PROBED_WRITE_COMBINED;
     case MILLPOND_KIND_MAPPED:
-        return MP_MEMORY_MAPPED;
+        return MP_PROBED_MAPPED;
     default:
-        return MP_MEMORY_PAGEABLE;
+        return MP_PROBED_PAGEABLE;
     }
 }
 

@@ -48,13 +48,13 @@ struct mp_doctor_pair {
 
 /* A kind of host memory and the way in which it is copied. */
 enum mp_doctor_memory {
-    MP_MEMORY_PINNED,
-    MP_MEMORY_WRITE_COMBINED,
-    MP_MEMORY_MAPPED,
-    MP_MEMORY_PAGEABLE,
-    MP_MEMORY_STAGED,
-    MP_MEMORY_MANAGED,
-    MP_MEMORY_COUNT
+    MP_PROBED_PINNED,
+    MP_PROBED_WRITE_COMBINED,
+    MP_PROBED_MAPPED,
+    MP_PROBED_PAGEABLE,
+    MP_PROBED_STAGED,
+    MP_PROBED_MANAGED,
+    MP_PROBED_COUNT
 };
 
 enum mp_doctor_speed {
@@ -117,7 +117,7 @@ struct mp_doctor_report {
     size_t pitch_bytes;
     struct mp_doctor_pair device_pair;
     struct mp_doctor_pair host_pair;
-    struct mp_doctor_speeds memories[MP_MEMORY_COUNT];
+    struct mp_doctor_speeds memories[MP_PROBED_COUNT];
     /* By millpond_host_use. */
     struct mp_doctor_choice choices[MP_DOCTOR_USES];
     struct mp_doctor_skip skips[MP_DOCTOR_MAX_SKIPS];
@@ -135,7 +135,7 @@ struct mp_doctor_name {
 };
 
 extern const struct mp_doctor_name mp_doctor_features[MP_FEATURE_COUNT];
-extern const struct mp_doctor_name mp_doctor_memories[MP_MEMORY_COUNT];
+extern const struct mp_doctor_name mp_doctor_memories[MP_PROBED_COUNT];
 extern const struct mp_doctor_name mp_doctor_uses[MP_DOCTOR_USES];
 
 /* The row that a kind of the pool is measured in. */

@@ -152,7 +152,7 @@ static void print_speeds(FILE *file, const struct mp_doctor_report *report)
     for (size_t i = 0; i < MP_SPEED_COUNT; i++)
         fprintf(file, "%*s", SPEED_WIDTH, headings[i]);
     fputc('\n', file);
-    for (size_t memory = 0; memory < MP_MEMORY_COUNT; memory++) {
+    for (size_t memory = 0; memory < MP_PROBED_COUNT; memory++) {
         const struct mp_doctor_speeds *speeds = &report->memories[memory];
         const char *label = mp_doctor_memories[memory].label;
         if (*speeds->unavailable.text) {

@@ -67,7 +67,7 @@ static double gain_of(const struct judge *judge, enum mp_doctor_memory memory,
 static enum mp_doctor_memory fastest(const struct judge *judge, enum mp_doctor_memory end,
                                      enum work work)
 {
-    enum mp_doctor_memory best = MP_MEMORY_PINNED;
+    enum mp_doctor_memory best = MP_PROBED_PINNED;
     for (enum mp_doctor_memory memory = 0; memory < end; memory++) {
         if (speed_of(judge, memory, work) > speed_of(judge, best, work))
             best = memory;
@@ -84,7 +84,7 @@ static struct mp_doctor_figure times(double ratio)
 
 static double read_slowdown(const struct judge *judge, enum mp_doctor_memory memory)
 {
-    return gain_of(judge, MP_MEMORY_PAGEABLE, memory, READING);
+    return gain_of(judge, MP_PROBED_PAGEABLE, memory, READING);
 }
 
 static bool attributes_promise_cache(const struct judge *judge)
@@ -105,13 +105,13 @@ static bool is_integrated(const struct judge *judge)
 
 static void judge_read_write(struct judge *judge)
 {
-    double slowdown = read_slowdown(judge, MP_MEMORY_PINNED);
-    double gain = gain_of(judge, MP_MEMORY_PINNED, MP_MEMORY_PAGEABLE, COPYING);
-    if (is_uncached(judge, MP_MEMORY_PINNED))
+    double slowdown = read_slowdown(judge, MP_PROBED_PINNED);
+    double gain = gain_of(judge, MP_PROBED_PINNED, MP_PROBED_PAGEABLE, COPYING);
+    if (is_uncached(judge, MP_PROBED_PINNED))
         find(judge, "read_write", "pageable",
              "Keep data that the CPU reads in pageable memory. Pinned memory is uncached here: the "
              "CPU reads it at %s, %s slower.",
-             mp_doctor_format_speed(speed_of(judge, MP_MEMORY_PINNED, READING)).text,
+             mp_doctor_format_speed(speed_of(judge, MP_PROBED_PINNED, READING)).text,
              times(slowdown).text);
     else if (slowdown > 0 && gain >= CLEAR_GAIN)
         find(judge, "read_write", "pinned",
@@ -121,27 +121,27 @@ static void judge_read_write(struct judge *judge)
     else if (slowdown > 0)
         find(judge, "read_write", "pinned",
              "Keep data that the CPU reads in pinned memory. It is cached here.");
-    else if (*judge->report->memories[MP_MEMORY_PINNED].unavailable.text)
+    else if (*judge->report->memories[MP_PROBED_PINNED].unavailable.text)
         find(judge, "read_write", "pageable", "Use pageable memory: there is no pinned memory.");
 }
 
 /* Whether a read-write block would be of the wrong kind, by the attributes or by the variable. */
 static void judge_attributes(struct judge *judge)
 {
-    if (read_slowdown(judge, MP_MEMORY_PINNED) == 0)
+    if (read_slowdown(judge, MP_PROBED_PINNED) == 0)
         return;
     bool promise_cache = attributes_promise_cache(judge);
     const struct mp_doctor_choice *choice = &judge->report->choices[MILLPOND_HOST_READ_WRITE];
     enum mp_doctor_memory chosen = mp_doctor_memory_of(choice->kind);
-    if (promise_cache == is_uncached(judge, MP_MEMORY_PINNED)) {
-        enum mp_doctor_memory right = promise_cache ? MP_MEMORY_PAGEABLE : MP_MEMORY_PINNED;
+    if (promise_cache == is_uncached(judge, MP_PROBED_PINNED)) {
+        enum mp_doctor_memory right = promise_cache ? MP_PROBED_PAGEABLE : MP_PROBED_PINNED;
         const char *key = mp_doctor_memories[right].key;
         find(judge, "host_kind", key,
              "Measurement disagrees with the attributes, by which pinned memory should be %s. %s "
              "MILLPOND_HOST_KIND=%s.",
              promise_cache ? "cached" : "uncached", chosen == right ? "Keep" : "Set", key);
     } else if (choice->kind != choice->kind_by_use &&
-               (chosen == MP_MEMORY_PAGEABLE || is_uncached(judge, chosen))) {
+               (chosen == MP_PROBED_PAGEABLE || is_uncached(judge, chosen))) {
         find(judge, "host_kind", "unset",
              "Unset MILLPOND_HOST_KIND. It forces %s memory, which is slower here than what "
              "Millpond would choose.",
@@ -152,16 +152,16 @@ static void judge_attributes(struct judge *judge)
 /* Pinned memory unless another clearly beats it, because only its copies never block. */
 static enum mp_doctor_memory best_for_sending(const struct judge *judge)
 {
-    enum mp_doctor_memory best = MP_MEMORY_PINNED;
-    if (gain_of(judge, MP_MEMORY_WRITE_COMBINED, best, SENDING) >= CLEAR_GAIN)
-        best = MP_MEMORY_WRITE_COMBINED;
+    enum mp_doctor_memory best = MP_PROBED_PINNED;
+    if (gain_of(judge, MP_PROBED_WRITE_COMBINED, best, SENDING) >= CLEAR_GAIN)
+        best = MP_PROBED_WRITE_COMBINED;
     /* Pageable memory makes an extra pass, so it can win only where the rest is slow to write. */
-    if (gain_of(judge, MP_MEMORY_PAGEABLE, best, WRITING) < SURELY_CACHED)
+    if (gain_of(judge, MP_PROBED_PAGEABLE, best, WRITING) < SURELY_CACHED)
         return best;
-    if (gain_of(judge, MP_MEMORY_PAGEABLE, best, SENDING) >= CLEAR_GAIN)
-        best = MP_MEMORY_PAGEABLE;
-    if (gain_of(judge, MP_MEMORY_STAGED, best, SENDING) >= CLEAR_GAIN)
-        best = MP_MEMORY_STAGED;
+    if (gain_of(judge, MP_PROBED_PAGEABLE, best, SENDING) >= CLEAR_GAIN)
+        best = MP_PROBED_PAGEABLE;
+    if (gain_of(judge, MP_PROBED_STAGED, best, SENDING) >= CLEAR_GAIN)
+        best = MP_PROBED_STAGED;
     return best;
 }
 
@@ -170,13 +170,13 @@ static const char *remark_on_upload_choice(const struct judge *judge, enum mp_do
 {
     millpond_host_kind kind = judge->report->choices[MILLPOND_HOST_UPLOAD_ONLY].kind_by_use;
     enum mp_doctor_memory expected = mp_doctor_memory_of(kind);
-    if (expected == best || (expected == MP_MEMORY_PAGEABLE && best == MP_MEMORY_STAGED))
+    if (expected == best || (expected == MP_PROBED_PAGEABLE && best == MP_PROBED_STAGED))
         return "";
     double gain = gain_of(judge, best, expected, SENDING);
     if (gain >= CLEAR_GAIN)
         return " That disagrees with the attributes, by which MILLPOND_HOST_UPLOAD_ONLY gets a "
                "slower kind.";
-    return gain > 0 && expected == MP_MEMORY_WRITE_COMBINED
+    return gain > 0 && expected == MP_PROBED_WRITE_COMBINED
                ? " The attributes favour write-combined memory, which does no harm unless the CPU "
                  "reads it."
                : "";
@@ -184,34 +184,34 @@ static const char *remark_on_upload_choice(const struct judge *judge, enum mp_do
 
 static void judge_upload_only(struct judge *judge)
 {
-    if (speed_of(judge, MP_MEMORY_PINNED, SENDING) == 0)
+    if (speed_of(judge, MP_PROBED_PINNED, SENDING) == 0)
         return;
     enum mp_doctor_memory best = best_for_sending(judge);
     const char *remark = remark_on_upload_choice(judge, best);
-    if (best == MP_MEMORY_PINNED) {
-        bool is_compared = speed_of(judge, MP_MEMORY_WRITE_COMBINED, SENDING) > 0;
+    if (best == MP_PROBED_PINNED) {
+        bool is_compared = speed_of(judge, MP_PROBED_WRITE_COMBINED, SENDING) > 0;
         find(judge, "upload_only", "pinned",
              "For data that the CPU only writes, use pinned memory.%s%s",
              is_compared ? " Write-combined memory is not clearly faster." : "", remark);
         return;
     }
     const struct mp_doctor_name *name =
-        &mp_doctor_memories[best == MP_MEMORY_STAGED ? MP_MEMORY_PAGEABLE : best];
+        &mp_doctor_memories[best == MP_PROBED_STAGED ? MP_PROBED_PAGEABLE : best];
     find(judge, "upload_only", name->key,
          "For data that the CPU only writes, use %s memory%s: filling and uploading it is %s as "
          "fast as with pinned memory.%s",
-         name->label, best == MP_MEMORY_STAGED ? " and millpond_upload" : "",
-         times(gain_of(judge, best, MP_MEMORY_PINNED, SENDING)).text, remark);
+         name->label, best == MP_PROBED_STAGED ? " and millpond_upload" : "",
+         times(gain_of(judge, best, MP_PROBED_PINNED, SENDING)).text, remark);
 }
 
 static void judge_zero_copy(struct judge *judge)
 {
-    if (*judge->report->memories[MP_MEMORY_MAPPED].unavailable.text)
+    if (*judge->report->memories[MP_PROBED_MAPPED].unavailable.text)
         find(judge, "zero_copy", "unavailable", "Zero-copy is not possible here.");
-    else if (is_uncached(judge, MP_MEMORY_MAPPED))
+    else if (is_uncached(judge, MP_PROBED_MAPPED))
         find(judge, "zero_copy", "uncached",
              "Use zero-copy memory only for data that the CPU hardly reads: it is uncached.");
-    else if (read_slowdown(judge, MP_MEMORY_MAPPED) > 0)
+    else if (read_slowdown(judge, MP_PROBED_MAPPED) > 0)
         find(judge, "zero_copy", "cached", "Zero-copy memory is cached. %s",
              is_integrated(judge) ? "The GPU shares the CPU's memory, so it saves both copies."
                                   : "Kernels reach it over the bus, so it suits data used once.");
@@ -223,8 +223,8 @@ static void judge_zero_copy(struct judge *judge)
  */
 static void judge_managed(struct judge *judge)
 {
-    enum mp_doctor_memory rival = fastest(judge, MP_MEMORY_MANAGED, ROUND_TRIP);
-    double gain = gain_of(judge, MP_MEMORY_MANAGED, rival, ROUND_TRIP);
+    enum mp_doctor_memory rival = fastest(judge, MP_PROBED_MANAGED, ROUND_TRIP);
+    double gain = gain_of(judge, MP_PROBED_MANAGED, rival, ROUND_TRIP);
     if (!is_integrated(judge) || gain == 0)
         return;
     if (gain >= CLEAR_GAIN)
@@ -244,8 +244,8 @@ static void judge_managed(struct judge *judge)
 
 static void judge_fast_copy(struct judge *judge)
 {
-    double flat = gain_of(judge, MP_MEMORY_STAGED, MP_MEMORY_PAGEABLE, COPYING);
-    double rows = gain_of(judge, MP_MEMORY_STAGED, MP_MEMORY_PAGEABLE, COPYING_2D);
+    double flat = gain_of(judge, MP_PROBED_STAGED, MP_PROBED_PAGEABLE, COPYING);
+    double rows = gain_of(judge, MP_PROBED_STAGED, MP_PROBED_PAGEABLE, COPYING_2D);
     if (flat == 0)
         return;
     char gains[128];

@@ -22,6 +22,12 @@
 #define MP_RUN_FAST_COPY "MILLPOND_RUN_FAST_COPY"
 /* In decimal, the most bytes that a process may have cached for each device. Unset for no limit. */
 #define MP_RUN_LIMIT "MILLPOND_RUN_LIMIT"
+/* "1" under `millpond explain`: nothing is cached, so the program allocates as it would alone. */
+#define MP_RUN_OBSERVE "MILLPOND_RUN_OBSERVE"
+/* In decimal and not 0: what the recordings of this run have in their preambles. */
+#define MP_RUN_ID "MILLPOND_RUN_ID"
+/* In decimal nanoseconds since 1970: when recording stops. Unset for never. */
+#define MP_RUN_UNTIL "MILLPOND_RUN_UNTIL"
 /* The path of a zeroed file of one mp_run_counters, which every process maps if it can. */
 #define MP_RUN_COUNTERS "MILLPOND_RUN_COUNTERS"
 

@@ -62,7 +62,7 @@ static void a_failing_copy_is_a_fault_and_the_rest_is_measured(void **state)
     examine(0, UINT64_MAX);
     assert_int_equal(report.fault, MP_FAULT_FAILED);
     assert_contains(report.cause.text, "cannot upload rows: CUDA_ERROR_UNKNOWN");
-    const double *speeds = report.memories[MP_MEMORY_PAGEABLE].bytes_per_second;
+    const double *speeds = report.memories[MP_PROBED_PAGEABLE].bytes_per_second;
     assert_true(speeds[MP_SPEED_UPLOAD_2D] == 0 && speeds[MP_SPEED_DOWNLOAD_2D] > 0);
 }
 

@@ -10,7 +10,7 @@ static void a_gpu_is_measured_in_full_and_judged(void **state)
     assert_line(run.output, ".emulated=false");
     assert_lacks(run.output, "_seconds=null");
     assert_lacks(run.output, ".pitch_alignment_bytes=null");
-    for (size_t memory = 0; memory < MP_MEMORY_MANAGED; memory++)
+    for (size_t memory = 0; memory < MP_PROBED_MANAGED; memory++)
         assert_speeds(run.output, mp_doctor_memories[memory].key, true);
     bool is_integrated = strstr(run.output, ".devices.0.features.integrated=true") != NULL;
     assert_speeds(run.output, "managed", is_integrated);

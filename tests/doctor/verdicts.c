@@ -4,7 +4,7 @@
 #include "cli/doctor_verdict.h"
 
 /* In GB/s: read, write, upload, download, and the two in 2D. The rows are as in the report. */
-typedef double figures[MP_MEMORY_COUNT][MP_SPEED_COUNT];
+typedef double figures[MP_PROBED_COUNT][MP_SPEED_COUNT];
 
 static const figures server = {
     {10, 9, 53, 55, 30, 30}, {0.03, 9, 53, 55, 30, 30}, {10, 9, 53, 55, 30, 30},
@@ -38,9 +38,9 @@ static void choose(millpond_host_use use, millpond_host_kind kind)
 static void make_up(const figures speeds, millpond_host_kind read_write)
 {
     device = (struct mp_doctor_device){.name = "1080"};
-    device.has[MP_FEATURE_INTEGRATED] = speeds[MP_MEMORY_MANAGED][0] > 0;
+    device.has[MP_FEATURE_INTEGRATED] = speeds[MP_PROBED_MANAGED][0] > 0;
     report = (struct mp_doctor_report){.devices = &device, .device_count = 1, .is_examined = true};
-    for (enum mp_doctor_memory memory = 0; memory < MP_MEMORY_COUNT; memory++) {
+    for (enum mp_doctor_memory memory = 0; memory < MP_PROBED_COUNT; memory++) {
         for (enum mp_doctor_speed speed = 0; speed < MP_SPEED_COUNT; speed++)
             set_speed(memory, speed, speeds[memory][speed]);
     }
@@ -117,7 +117,7 @@ static void a_doubtful_figure_leaves_it_to_the_attributes(void **state)
 {
     (void)state;
     make_up(server, MILLPOND_KIND_PINNED);
-    set_speed(MP_MEMORY_PINNED, MP_SPEED_READ, 3.3);
+    set_speed(MP_PROBED_PINNED, MP_SPEED_READ, 3.3);
     assert_answers("read_write=pinned upload_only=pinned zero_copy=cached fast_copy=yes");
     choose(MILLPOND_HOST_READ_WRITE, MILLPOND_KIND_PAGEABLE);
     assert_answers("read_write=pageable upload_only=pinned zero_copy=cached fast_copy=yes");
@@ -142,19 +142,19 @@ static void uploads_go_to_the_kind_that_clearly_wins(void **state)
     make_up(server, MILLPOND_KIND_PINNED);
     choose(MILLPOND_HOST_UPLOAD_ONLY, MILLPOND_KIND_WRITE_COMBINED);
     assert_finding("upload_only", "pinned", "faster. The attributes favour write-combined");
-    set_speed(MP_MEMORY_WRITE_COMBINED, MP_SPEED_WRITE, 2);
+    set_speed(MP_PROBED_WRITE_COMBINED, MP_SPEED_WRITE, 2);
     assert_finding("upload_only", "pinned", "disagrees with the attributes");
-    set_speed(MP_MEMORY_WRITE_COMBINED, MP_SPEED_WRITE, 20);
+    set_speed(MP_PROBED_WRITE_COMBINED, MP_SPEED_WRITE, 20);
     assert_finding("upload_only", "write_combined", "1.9 times as fast");
     assert_lacks(verdict.findings[1].text, "attributes");
 
     make_up(server, MILLPOND_KIND_PINNED);
-    set_speed(MP_MEMORY_STAGED, MP_SPEED_WRITE, 1000);
+    set_speed(MP_PROBED_STAGED, MP_SPEED_WRITE, 1000);
     assert_finding("upload_only", "pinned", "use pinned memory");
 
     make_up(tegra, MILLPOND_KIND_PAGEABLE);
-    set_speed(MP_MEMORY_PINNED, MP_SPEED_WRITE, 0.1);
-    set_speed(MP_MEMORY_WRITE_COMBINED, MP_SPEED_WRITE, 0.1);
+    set_speed(MP_PROBED_PINNED, MP_SPEED_WRITE, 0.1);
+    set_speed(MP_PROBED_WRITE_COMBINED, MP_SPEED_WRITE, 0.1);
     assert_finding("upload_only", "pageable", "disagrees with the attributes");
 }
 
@@ -164,9 +164,9 @@ static void missing_figures_give_no_advice(void **state)
     make_up((const figures){{0}}, MILLPOND_KIND_PINNED);
     mp_doctor_skip(&report, "copies", "no room");
     assert_answers("measurement=incomplete");
-    set_speed(MP_MEMORY_PINNED, MP_SPEED_READ, 10);
-    set_speed(MP_MEMORY_PAGEABLE, MP_SPEED_READ, 10);
-    report.memories[MP_MEMORY_MAPPED].unavailable = (struct mp_error_text){"no mapping"};
+    set_speed(MP_PROBED_PINNED, MP_SPEED_READ, 10);
+    set_speed(MP_PROBED_PAGEABLE, MP_SPEED_READ, 10);
+    report.memories[MP_PROBED_MAPPED].unavailable = (struct mp_error_text){"no mapping"};
     assert_answers("read_write=pinned zero_copy=unavailable measurement=incomplete");
     report.is_emulated = true;
     assert_answers("measurement=emulated");
