@@ -7,7 +7,10 @@
  *
  * Three things make a context-wide driver call, which destroys a graph capture in progress:
  * MILLPOND_ANY_STREAM, trimming, and the last step before running out of memory. Millpond holds
- * such calls back during every capture that has called it. It cannot see one that has not.
+ * such calls back during every capture whose stream has been passed to it. It cannot see the rest.
+ *
+ * Trimming, statistics and running out also visit the other contexts that have used Millpond, so
+ * no thread may destroy or reset one of those meanwhile.
  */
 #ifndef MILLPOND_H
 #define MILLPOND_H

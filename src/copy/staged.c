@@ -165,16 +165,6 @@ static unsigned helpers_for(const struct mp_transfer *transfer)
     return threads > 1 ? (unsigned)mp_min(threads, mp_os_processors()) - 1 : 0;
 }
 
-static bool pinned_is_cached(const struct mp_stream *stream)
-{
-    struct mp_host_pool *pool = NULL;
-    if (mp_host_pool_lock(stream->key.context, &pool) != CUDA_SUCCESS)
-        return false;
-    bool is_cached = !(pool->traits.flags & MP_TRAITS_UNCACHED);
-    mp_unlock(&pool->lock);
-    return is_cached;
-}
-
 /* For whole cache lines, one thread is no faster than the driver, which stages too. */
 static bool is_worth_staging(const struct pipeline *pipeline)
 {
@@ -184,7 +174,7 @@ static bool is_worth_staging(const struct pipeline *pipeline)
         return false;
     return transfer->direction == MP_UPLOAD ||
            (is_ragged && transfer->row_bytes <= WIDEST_UNCACHED_ROW) ||
-           pinned_is_cached(pipeline->stream);
+           !mp_host_may_have_trait(pipeline->stream->key.context, MP_TRAITS_UNCACHED);
 }
 
 bool mp_stage(const struct mp_transfer *transfer, const struct mp_stream *stream, CUresult *result)

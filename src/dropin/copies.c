@@ -7,6 +7,7 @@
 #include "dropin/gates.h"
 #include "dropin/real.h"
 #include "dropin/settings.h"
+#include "host/pools.h"
 
 /* From this size on, the driver's asynchronous upload waits for the stream's earlier work too. */
 #define LEAST_WAITING_UPLOAD (4 * MP_MIB)
@@ -41,6 +42,10 @@ static bool is_wanted(void)
 static bool stage_in_order(const struct mp_transfer *transfer, const struct mp_stream *stream,
                            enum manner manner)
 {
+    /* There the driver's copy may be truly asynchronous, and kernels may write its source. */
+    if (manner == ASYNCHRONOUS &&
+        mp_host_may_have_trait(stream->key.context, MP_TRAIT_SHARES_PAGE_TABLES))
+        return false;
     bool is_upload = transfer->direction == MP_UPLOAD;
     bool waits_first =
         is_upload && (manner == SYNCHRONOUS || mp_transfer_bytes(transfer) >= LEAST_WAITING_UPLOAD);

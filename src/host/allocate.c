@@ -1,6 +1,6 @@
 /*
  * A request takes idle memory, then memory whose fences have passed, then a new slab. With no room
- * for one, it waits for the pool's fences and then trades idle slabs, of any kind and context.
+ * for one, it trades other contexts' idle slabs, then waits for its pool's fences, then trades any.
  */
 #include "host/allocate.h"
 
@@ -40,16 +40,34 @@ static CUresult take_nearby(struct mp_host_request *request)
     return result == NOT_HERE ? mp_host_take_new(request, slab_bytes_for(request)) : result;
 }
 
+/* If the limit has room, it is the system that refused, and every idle slab may help. */
+static uint64_t bytes_to_keep(const struct mp_host_request *request)
+{
+    uint64_t size = mp_round_up(request->bytes, MP_HOST_PAGE);
+    return mp_host_room() < size ? mp_excess(mp_host_capacity(), size) : 0;
+}
+
+static CUresult take_from_other_pools(struct mp_host_request *request, uint64_t keep_bytes)
+{
+    mp_unlock(&request->pool->lock);
+    CUresult result = mp_host_shrink_others(keep_bytes, request->pool);
+    mp_lock(&request->pool->lock);
+    return result == CUDA_SUCCESS ? take_nearby(request) : result;
+}
+
 /* Polling serves the request from whichever stream finishes first. */
 static CUresult take_after_fences(struct mp_host_request *request)
 {
     struct mp_host_pool *pool = request->pool;
     uint64_t serial = pool->fences_made;
+    bool had_no_room = mp_host_room() < mp_round_up(request->bytes, MP_HOST_PAGE);
     mp_host_record_context_wide(pool);
     for (;;) {
         CUresult result = mp_host_poll(pool);
         if (result == CUDA_SUCCESS)
             result = mp_host_take_idle(request);
+        if (result == NOT_HERE && had_no_room)
+            result = mp_host_take_new(request, slab_bytes_for(request));
         if (result != NOT_HERE ||
             !(mp_host_awaits_event(pool, serial) || atomic_load(&mp_host.slabs_in_transit) > 0))
             return result;
@@ -59,12 +77,9 @@ static CUresult take_after_fences(struct mp_host_request *request)
     }
 }
 
-/* If the limit had room, it is the system that refused, and every idle slab may help. */
-static CUresult take_in_exchange(struct mp_host_request *request)
+static CUresult take_in_exchange(struct mp_host_request *request, uint64_t keep_bytes)
 {
     struct mp_host_pool *pool = request->pool;
-    uint64_t size = mp_round_up(request->bytes, MP_HOST_PAGE);
-    uint64_t keep_bytes = mp_host_room() < size ? mp_excess(mp_host_capacity(), size) : 0;
     CUresult result = mp_host_await_context_wide(pool);
     if (result == CUDA_SUCCESS)
         result = mp_host_take_idle(request);
@@ -87,17 +102,22 @@ static bool could_fit(const struct mp_host_request *request)
 
 static CUresult climb(struct mp_host_request *request)
 {
-    struct mp_host_pool *pool = request->pool;
     CUresult result = take_nearby(request);
     for (int round = 0; round < MOST_ROUNDS && result == NOT_HERE && could_fit(request); round++) {
-        uint64_t serial = pool->fences_made;
-        uint64_t allocations = pool->heaps[request->shelf].allocations;
-        result = take_after_fences(request);
+        unsigned changes = atomic_load(&mp_host.changes);
+        uint64_t keep_bytes = bytes_to_keep(request);
+        result = take_from_other_pools(request, keep_bytes);
         if (result == NOT_HERE)
-            result = take_in_exchange(request);
-        if (pool->fences_made == serial && pool->heaps[request->shelf].allocations == allocations &&
-            atomic_load(&mp_host.slabs_in_transit) == 0)
+            result = take_after_fences(request);
+        if (result == NOT_HERE)
+            result = take_in_exchange(request, keep_bytes);
+        if (atomic_load(&mp_host.slabs_in_transit) == 0 && atomic_load(&mp_host.changes) == changes)
             break;
+    }
+    /* Pinned memory does all that write-combined memory does. */
+    if (result == NOT_HERE && request->shelf == MP_HOST_WRITE_COMBINED) {
+        request->shelf = MP_HOST_PINNED;
+        result = mp_host_take_idle(request);
     }
     return result;
 }

@@ -45,6 +45,7 @@ void mp_host_slab_remove(struct mp_host_pool *pool, struct mp_host_slab *slab)
 struct mp_range *mp_host_block_carve(struct mp_heap *heap, struct mp_range *idle, uint64_t bytes)
 {
     struct mp_range *range = mp_heap_carve(heap, idle, bytes);
+    atomic_fetch_add_explicit(&mp_host.changes, 1, memory_order_relaxed);
     range->owners = 1;
     range->fences = 0;
     return range;
@@ -65,6 +66,7 @@ void mp_host_block_drop_owner(struct mp_host_pool *pool, struct mp_host_block bl
 {
     if (--block.range->owners > 0)
         return;
+    atomic_fetch_add_explicit(&mp_host.changes, 1, memory_order_relaxed);
     pool->pending_blocks++;
     pool->pending_bytes += block.range->size;
     pool->pending_padding_bytes += block.range->padding;

@@ -63,6 +63,8 @@ struct mp_host {
     _Atomic uint64_t peak_held_bytes;
     /* Slabs that are being taken or returned, and so are in no pool. */
     atomic_uint slabs_in_transit;
+    /* Counts allocations and frees, so that a request can tell whether it has lost a race. */
+    atomic_uint changes;
 };
 
 extern struct mp_host mp_host;

@@ -83,6 +83,16 @@ CUresult mp_host_pool_lock(struct mp_context *context, struct mp_host_pool **poo
     return CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
+bool mp_host_may_have_trait(struct mp_context *context, unsigned traits)
+{
+    struct mp_host_pool *pool = NULL;
+    if (mp_host_pool_lock(context, &pool) != CUDA_SUCCESS)
+        return true;
+    bool has = pool->traits.flags & traits;
+    mp_unlock(&pool->lock);
+    return has;
+}
+
 struct mp_host_pool *mp_host_lock_holder(const void *ptr)
 {
     for (struct mp_host_pool *pool = mp_host_pools(); pool; pool = pool->older) {
@@ -134,19 +144,27 @@ void mp_host_note_peak(void)
         continue;
 }
 
-millpond_stats mp_host_stats(void)
+void mp_host_poll_all(void)
 {
-    millpond_stats stats = {0};
     struct mp_relaxation relaxation = mp_relax();
     for (struct mp_host_pool *pool = mp_host_pools(); pool; pool = pool->older) {
-        mp_host_living_context(pool);
+        if (!mp_host_living_context(pool) || relaxation.result != CUDA_SUCCESS)
+            continue;
         mp_lock(&pool->lock);
-        if (relaxation.result == CUDA_SUCCESS)
-            mp_host_poll(pool);
-        mp_host_pool_add_stats(pool, &stats);
+        mp_host_poll(pool);
         mp_unlock(&pool->lock);
     }
     mp_relax_end(relaxation);
+}
+
+millpond_stats mp_host_stats(void)
+{
+    millpond_stats stats = {0};
+    for (struct mp_host_pool *pool = mp_host_pools(); pool; pool = pool->older) {
+        mp_lock(&pool->lock);
+        mp_host_pool_add_stats(pool, &stats);
+        mp_unlock(&pool->lock);
+    }
     stats.peak_held_bytes = mp_max(atomic_load(&mp_host.peak_held_bytes), stats.held_bytes);
     return stats;
 }

@@ -13,6 +13,9 @@ struct mp_context *mp_host_living_context(struct mp_host_pool *pool);
 /* Finds or makes the pool of a living context, and locks it. */
 CUresult mp_host_pool_lock(struct mp_context *context, struct mp_host_pool **pool);
 
+/* Whether the context's device has one of these traits, or cannot be asked. */
+bool mp_host_may_have_trait(struct mp_context *context, unsigned traits);
+
 /* The living pool with a slab at `ptr`, locked; or NULL. */
 struct mp_host_pool *mp_host_lock_holder(const void *ptr);
 
@@ -27,7 +30,8 @@ uint64_t mp_host_capacity(void);
 bool mp_host_charge(uint64_t bytes);
 void mp_host_note_peak(void);
 
-/* The accounts of all pools, after a poll. No pool may be locked. */
+/* These visit every pool, so none may be locked. */
+void mp_host_poll_all(void);
 millpond_stats mp_host_stats(void);
 
 #endif

@@ -61,11 +61,12 @@ static CUresult release_pending(struct mp_host_pool *pool, uint64_t keep_bytes)
     return result == CUDA_SUCCESS ? release_idle(pool, keep_bytes) : result;
 }
 
-static CUresult visit_pools(CUresult (*step)(struct mp_host_pool *, uint64_t), uint64_t keep_bytes)
+static CUresult visit_pools(CUresult (*step)(struct mp_host_pool *, uint64_t), uint64_t keep_bytes,
+                            const struct mp_host_pool *spared)
 {
     for (struct mp_host_pool *pool = mp_host_pools(); pool; pool = pool->older) {
         struct mp_context *context = mp_host_living_context(pool);
-        if (!context || !holds_more_than(keep_bytes))
+        if (!context || pool == spared || !holds_more_than(keep_bytes))
             continue;
         struct mp_stream whole;
         CUresult result = mp_stream_enter(&whole, MILLPOND_ANY_STREAM, context);
@@ -82,8 +83,13 @@ static CUresult visit_pools(CUresult (*step)(struct mp_host_pool *, uint64_t), u
     return CUDA_SUCCESS;
 }
 
+CUresult mp_host_shrink_others(uint64_t keep_bytes, const struct mp_host_pool *spared)
+{
+    return visit_pools(release_idle, keep_bytes, spared);
+}
+
 CUresult mp_host_shrink(uint64_t keep_bytes)
 {
-    CUresult result = visit_pools(release_idle, keep_bytes);
-    return result == CUDA_SUCCESS ? visit_pools(release_pending, keep_bytes) : result;
+    CUresult result = visit_pools(release_idle, keep_bytes, NULL);
+    return result == CUDA_SUCCESS ? visit_pools(release_pending, keep_bytes, NULL) : result;
 }

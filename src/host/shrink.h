@@ -13,4 +13,7 @@
  */
 CUresult mp_host_shrink(uint64_t keep_bytes);
 
+/* The same from dead contexts, and from what the pools of other contexts have idle now. */
+CUresult mp_host_shrink_others(uint64_t keep_bytes, const struct mp_host_pool *spared);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "host/pools.h"
 #include "host/supply.h"
+#include "os/memory.h"
 
 /* Slabs come in two sizes, so that small copies pin little and never crowd out the large. */
 #define SMALL_SLAB (8 * MP_MIB)
@@ -9,16 +10,21 @@
 #define LARGE_SLABS 2
 #define MOST_STAGING (SMALL_SLABS * SMALL_SLAB + LARGE_SLABS * MP_LARGEST_STAGING)
 
+/* Buffers take at most this part of a limit, and a slab that part of theirs unless it must. */
+#define LIMIT_SHARE 4
+
 /* A copy of more than this makes do with a buffer of this size. */
 #define LEAST_STAGING (4 * MP_MIB)
 
 static CUresult take_new(struct mp_host_request *request)
 {
     struct mp_host_pool *pool = request->pool;
-    uint64_t room = mp_excess(MOST_STAGING, pool->staging_bytes);
+    uint64_t share = atomic_load(&mp_host.limit_bytes) / LIMIT_SHARE;
+    uint64_t room = mp_excess(mp_min(MOST_STAGING, share), pool->staging_bytes);
     bool is_small = request->bytes <= SMALL_SLAB &&
                     (pool->staging_bytes < SMALL_SLABS * SMALL_SLAB || room < MP_LARGEST_STAGING);
     uint64_t size = is_small ? SMALL_SLAB : MP_LARGEST_STAGING;
+    size = mp_min(size, mp_round_up(mp_max(request->bytes, share / LIMIT_SHARE), MP_HOST_PAGE));
     if (size > room)
         return CUDA_ERROR_OUT_OF_MEMORY;
     pool->staging_bytes += size;

@@ -122,6 +122,8 @@ millpond_status millpond_get_stats(int device, millpond_stats *stats)
     if (status != MILLPOND_OK)
         return status;
 
+    if (device == MILLPOND_HOST)
+        mp_host_poll_all();
     millpond_stats sum = device == MILLPOND_HOST ? mp_host_stats() : (millpond_stats){0};
     for (struct mp_pool *pool = mp_pools(); pool; pool = pool->older) {
         if (pool->device->ordinal >= first && pool->device->ordinal < end)

@@ -154,7 +154,7 @@ TEST(random_copies_through_a_small_buffer_match_a_reference)
     struct block device = block_new(player.arena, stream);
     player.device = device.ptr;
     expect_cuda(mp_cuda.memset_8(address_of(device.ptr), 0, player.arena, stream));
-    set_host_options((millpond_options){.limit_bytes = 4 * MP_MIB});
+    set_host_options((millpond_options){.limit_bytes = 16 * MP_MIB});
     gatekeeper_start(1);
     static const struct shape shapes[] = {{19 * MP_MIB + 3, 1, 5, 19 * MP_MIB + 3, 9, 0},
                                           {100003, 150, 1, 100100, 2, 100352},

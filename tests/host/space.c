@@ -191,3 +191,58 @@ TEST(a_fork_leaves_the_parents_pages_pinned)
     host_free(host, stream);
     block_free(device, stream);
 }
+
+TEST(a_small_block_leaves_its_slab_to_uploads)
+{
+    millpond_host_kind kind = MILLPOND_KIND_BY_USE;
+    expect_ok(millpond_host_choice(0, MILLPOND_HOST_READ_WRITE, &kind, NULL));
+    skip_unless(kind == MILLPOND_KIND_PINNED);
+    set_host_options((millpond_options){.limit_bytes = 2 * MP_MIB});
+    unsigned char *small = host_new(512, MILLPOND_HOST_READ_WRITE);
+    host_free(host_new(MP_MIB, MILLPOND_HOST_UPLOAD_ONLY), NULL);
+    host_free(small, NULL);
+}
+
+TEST(staging_leaves_most_of_a_limit_alone)
+{
+    set_host_options((millpond_options){.limit_bytes = 16 * MP_MIB});
+    static const unsigned char rows[32 * 20];
+    CUstream stream = stream_new();
+    struct block device = block_new(MP_MIB, stream);
+    gate_hold(stream);
+    expect_ok(millpond_upload_2d(device.ptr, 512, rows, 20, 10, 32, stream));
+    host_free(host_new_pinned(14 * MP_MIB), stream);
+    block_free(device, stream);
+}
+
+TEST(a_dead_contexts_memory_is_taken_without_a_wait)
+{
+    set_host_options((millpond_options){.limit_bytes = 16 * MP_MIB});
+    CUstream stream = stream_new();
+    unsigned char *small = host_new_pinned(512);
+    CUcontext other = context_new(0);
+    use_context(other);
+    host_new_pinned(12 * MP_MIB);
+    use_context(primary_context);
+    context_delete(other);
+    gate_hold(stream);
+    host_free(small, stream);
+    host_free(host_new_pinned(8 * MP_MIB), stream);
+}
+
+static void take_turns_in(void *context)
+{
+    use_context(*(CUcontext *)context);
+    for (int i = 0; i < (on_emulator() ? 300 : 30); i++)
+        host_free(host_new(2 * MP_MIB, i % 3), CU_STREAM_PER_THREAD);
+    use_context(primary_context);
+}
+
+TEST(contexts_that_share_the_limit_never_run_out_falsely)
+{
+    CUcontext contexts[] = {context_new(0), context_new(0), primary_context};
+    set_host_options((millpond_options){.limit_bytes = COUNT(contexts) * 2 * MP_MIB});
+    threads_run(take_turns_in, contexts);
+    context_delete(contexts[0]);
+    context_delete(contexts[1]);
+}
