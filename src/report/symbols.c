@@ -1,0 +1,348 @@
+/*
+ * A module is opened when a frame in it is first needed, and each distinct frame is resolved once.
+ * A stack's origin is the innermost of its places with the most telling role.
+ */
+#include "report/symbols.h"
+
+#include "report/symbols_file.h"
+#include "report/symbols_names.h"
+#include "report/symbols_roles.h"
+#include "trace/array.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdio.h>
+
+/* Thrust inlines about twenty deep. */
+#define MOST_INLINED 64
+#define MOST_STEPS 512
+
+struct module {
+    const char *name;
+    struct mp_owner owner;
+    bool was_sought;
+    struct mp_code_file *file;
+};
+
+/* A function, inlined or not, on the way to a call. */
+struct step {
+    struct mp_place place;
+    struct mp_owner owner;
+    const struct module *module;
+    bool has_name;
+};
+
+struct frame {
+    uint64_t frame;
+    size_t count;
+    struct step steps[];
+};
+
+struct mp_symbols {
+    const struct mp_recording *recording;
+    /* Indexed as the recording's modules, stacks and texts are. All zero is not yet resolved. */
+    struct module *modules;
+    struct mp_origin *origins;
+    const char **kernel_names;
+    /* Trees of tsearch: the resolved frames, and the names of the kernels that ran. */
+    void *frames;
+    void *kernels;
+    bool knows_kernels;
+    MP_ARRAY(char *) texts;
+    const char *missing;
+};
+
+static const struct mp_origin unknown = {{"unknown", "", 0, ""}, "", ""};
+
+struct mp_symbols *mp_symbols_open(const struct mp_recording *recording)
+{
+    struct mp_symbols *symbols = calloc(1, sizeof *symbols);
+    if (!symbols)
+        return NULL;
+    symbols->recording = recording;
+    symbols->modules = calloc(recording->modules.count + 1, sizeof *symbols->modules);
+    symbols->origins = calloc(recording->stacks.count + 1, sizeof *symbols->origins);
+    symbols->kernel_names = calloc(recording->texts.count + 1, sizeof *symbols->kernel_names);
+    if (symbols->modules && symbols->origins && symbols->kernel_names)
+        return symbols;
+    mp_symbols_close(symbols);
+    return NULL;
+}
+
+static void leave_alone(void *item)
+{
+    (void)item;
+}
+
+void mp_symbols_close(struct mp_symbols *symbols)
+{
+    if (!symbols)
+        return;
+    for (size_t i = 0; symbols->modules && i < symbols->recording->modules.count; i++)
+        mp_code_file_close(symbols->modules[i].file);
+    for (size_t i = 0; i < symbols->texts.count; i++)
+        free(symbols->texts.items[i]);
+    tdestroy(symbols->frames, free);
+    tdestroy(symbols->kernels, leave_alone);
+    free(symbols->texts.items);
+    free(symbols->modules);
+    free(symbols->origins);
+    free(symbols->kernel_names);
+    free(symbols);
+}
+
+/* Takes a text from the heap, or NULL. */
+static const char *adopt(struct mp_symbols *symbols, char *text, const char *otherwise)
+{
+    char **texts = mp_array_grow(symbols->texts.items, &symbols->texts.capacity,
+                                 symbols->texts.count + 1, sizeof *texts);
+    if (!texts) {
+        free(text);
+        return otherwise;
+    }
+    symbols->texts.items = texts;
+    texts[symbols->texts.count++] = text;
+    return text ? text : otherwise;
+}
+
+const char *mp_kernel_name(struct mp_symbols *symbols, uint32_t text)
+{
+    if (text >= symbols->recording->texts.count)
+        return "";
+    const char *symbol = symbols->recording->texts.items[text];
+    if (!symbols->kernel_names[text])
+        symbols->kernel_names[text] = adopt(symbols, mp_short_name(symbol), symbol);
+    return symbols->kernel_names[text];
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return left == right ? 0 : strcmp(left, right);
+}
+
+/* The host's stand-in for a kernel has the kernel's name. */
+static bool is_kernel(struct mp_symbols *symbols, const char *function)
+{
+    const struct mp_recording *recording = symbols->recording;
+    bool *is_listed = symbols->knows_kernels ? NULL : calloc(recording->texts.count + 1, 1);
+    for (size_t i = 0; is_listed && i < recording->work.count; i++) {
+        const struct mp_recorded_work *work = &recording->work.items[i];
+        if (work->kind == MP_WORK_KERNEL && !is_listed[work->name]) {
+            tsearch(mp_kernel_name(symbols, work->name), &symbols->kernels, compare_names);
+            is_listed[work->name] = true;
+        }
+    }
+    free(is_listed);
+    symbols->knows_kernels = true;
+    return tfind(function, &symbols->kernels, compare_names) != NULL;
+}
+
+static struct module *module_of(struct mp_symbols *symbols, uint64_t frame)
+{
+    size_t index = (size_t)(frame >> MP_FRAME_ADDRESS_BITS);
+    if (index == 0 || index >= symbols->recording->modules.count) {
+        /* Code that was made at run time. */
+        symbols->modules[0] = (struct module){"", {MP_ROLE_SYSTEM, ""}, true, NULL};
+        return &symbols->modules[0];
+    }
+    struct module *module = &symbols->modules[index];
+    if (!module->name) {
+        const char *path = symbols->recording->modules.items[index].path;
+        const char *slash = strrchr(path, '/');
+        module->name = slash ? slash + 1 : path;
+        module->owner = mp_owner_of_module(path);
+    }
+    return module;
+}
+
+static void seek_file(struct mp_symbols *symbols, struct module *module)
+{
+    if (module->was_sought)
+        return;
+    const struct mp_module *recorded =
+        &symbols->recording->modules.items[module - symbols->modules];
+    module->was_sought = true;
+    module->file = mp_code_file_open(recorded, symbols->recording->calendar_time);
+    if (!module->file && !symbols->missing && module->owner.role >= MP_ROLE_LIBRARY)
+        symbols->missing = recorded->path;
+}
+
+static struct step make_step(struct mp_symbols *symbols, const struct module *module,
+                             uint64_t address, const struct mp_source *source)
+{
+    struct step step = {{"", "", 0, module->name}, module->owner, module, false};
+    if (source->file) {
+        step.place.file = source->file;
+        step.place.line = source->line;
+    }
+    step.has_name = source->symbol && *source->symbol;
+    if (step.has_name) {
+        step.place.function = adopt(symbols, mp_short_name(source->symbol), source->symbol);
+        step.owner = mp_owner_of_place(&step.place, module->owner);
+        if (is_kernel(symbols, step.place.function))
+            step.owner.role = MP_ROLE_CUDA;
+        return step;
+    }
+    char *text = NULL;
+    if (asprintf(&text, "%s%s0x%" PRIx64, module->name, *module->name ? "+" : "", address) < 0)
+        text = NULL;
+    step.place.function = adopt(symbols, text, unknown.place.function);
+    if (step.owner.role == MP_ROLE_LIBRARY)
+        step.owner.role = MP_ROLE_NAMELESS;
+    return step;
+}
+
+static int compare_frames(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* NULL if memory has run out. */
+static const struct frame *resolve(struct mp_symbols *symbols, uint64_t frame)
+{
+    struct frame **known = tfind(&frame, &symbols->frames, compare_frames);
+    if (known)
+        return *known;
+    struct module *module = module_of(symbols, frame);
+    seek_file(symbols, module);
+    uint64_t address = frame & (((uint64_t)1 << MP_FRAME_ADDRESS_BITS) - 1);
+    struct mp_source sources[MOST_INLINED] = {{0}};
+    /* A return address may belong to the next line, or to the next function. */
+    size_t count =
+        module->file ? mp_code_file_look_up(module->file, address - 1, sources, MOST_INLINED) : 1;
+    struct frame *resolved = malloc(sizeof *resolved + count * sizeof *resolved->steps);
+    if (!resolved)
+        return NULL;
+    resolved->frame = frame;
+    resolved->count = count;
+    for (size_t i = 0; i < count; i++)
+        resolved->steps[i] = make_step(symbols, module, address, &sources[i]);
+    if (tsearch(resolved, &symbols->frames, compare_frames))
+        return resolved;
+    free(resolved);
+    return NULL;
+}
+
+static struct mp_stack stack_of(const struct mp_symbols *symbols, uint32_t stack)
+{
+    const struct mp_recording *recording = symbols->recording;
+    return stack < recording->stacks.count ? recording->stacks.items[stack] : (struct mp_stack){0};
+}
+
+size_t mp_places_of(struct mp_symbols *symbols, uint32_t stack, struct mp_place *places,
+                    size_t capacity)
+{
+    struct mp_stack frames = stack_of(symbols, stack);
+    size_t count = 0;
+    for (size_t i = 0; i < frames.count && count < capacity; i++) {
+        const struct frame *frame =
+            resolve(symbols, symbols->recording->frames.items[frames.first + i]);
+        for (size_t j = 0; frame && j < frame->count && count < capacity; j++)
+            places[count++] = frame->steps[j].place;
+    }
+    return count;
+}
+
+/* Leaves out the modules that are never an origin, so that their files need not be read. */
+static size_t gather_steps(struct mp_symbols *symbols, struct mp_stack frames, struct step *steps)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < frames.count; i++) {
+        uint64_t address = symbols->recording->frames.items[frames.first + i];
+        if (module_of(symbols, address)->owner.role < MP_ROLE_LIBRARY)
+            continue;
+        const struct frame *frame = resolve(symbols, address);
+        for (size_t j = 0; frame && j < frame->count && count < MOST_STEPS; j++)
+            steps[count++] = frame->steps[j];
+    }
+    return count;
+}
+
+static bool is_millpond(const struct step *step, const char *prefix)
+{
+    return step->has_name && mp_code_file_has_millpond(step->module->file) &&
+           strncmp(step->place.function, prefix, strlen(prefix)) == 0;
+}
+
+/* Its local functions may have any name, and a public one may have left by a tail call. */
+static void mark_static_millpond(struct step *steps, size_t count)
+{
+    size_t end = 0;
+    for (size_t i = 0; i < count && steps[i].module == steps[0].module; i++) {
+        bool is_public = is_millpond(&steps[i], "millpond_");
+        if (is_public || is_millpond(&steps[i], "mp_"))
+            end = i + 1;
+        if (is_public)
+            break;
+    }
+    for (size_t i = 0; i < end; i++)
+        steps[i].owner.role = MP_ROLE_CUDA;
+}
+
+/* These are known only by their neighbours. */
+static void mark_static_runtime(struct step *steps, size_t count)
+{
+    for (size_t i = count; i-- > 1;)
+        if (!steps[i - 1].has_name && steps[i - 1].module == steps[i].module &&
+            steps[i].owner.role == MP_ROLE_CUDA)
+            steps[i - 1].owner.role = MP_ROLE_CUDA;
+    for (size_t i = 1; i < count; i++)
+        if (mp_is_kernel_of_stub(steps[i].place.function, steps[i - 1].place.function))
+            steps[i].owner.role = MP_ROLE_CUDA;
+}
+
+static struct mp_origin choose_origin(const struct step *steps, size_t count)
+{
+    struct mp_origin origin = unknown;
+    const struct step *best = &steps[0];
+    for (const struct step *step = steps; step < steps + count; step++) {
+        if (step->owner.role > best->owner.role)
+            best = step;
+        if (!*origin.library && step->owner.role != MP_ROLE_CUDA)
+            origin.library = step->module->name;
+        if (!*origin.framework)
+            origin.framework = step->owner.framework;
+    }
+    origin.place = best->place;
+    return origin;
+}
+
+/* For a stack that lies wholly in CUDA and the system, such as an interpreter's own call. */
+static struct mp_origin last_resort(struct mp_symbols *symbols, struct mp_stack frames)
+{
+    struct mp_origin origin = unknown;
+    for (size_t i = 0; i < frames.count; i++) {
+        uint64_t address = symbols->recording->frames.items[frames.first + i];
+        if (module_of(symbols, address)->owner.role == MP_ROLE_CUDA && i + 1 < frames.count)
+            continue;
+        const struct frame *frame = resolve(symbols, address);
+        if (frame)
+            origin.place = frame->steps[0].place;
+        origin.library = origin.place.module;
+        break;
+    }
+    return origin;
+}
+
+const struct mp_origin *mp_origin_of(struct mp_symbols *symbols, uint32_t stack)
+{
+    struct mp_stack frames = stack_of(symbols, stack);
+    if (frames.count == 0)
+        return &unknown;
+    struct mp_origin *origin = &symbols->origins[stack];
+    if (origin->library)
+        return origin;
+    struct step steps[MOST_STEPS];
+    size_t count = gather_steps(symbols, frames, steps);
+    mark_static_millpond(steps, count);
+    mark_static_runtime(steps, count);
+    *origin = count > 0 ? choose_origin(steps, count) : last_resort(symbols, frames);
+    return origin;
+}
+
+const char *mp_symbols_missing(const struct mp_symbols *symbols)
+{
+    return symbols->missing;
+}
