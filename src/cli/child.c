@@ -13,16 +13,12 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A shell reports death by signal N as this plus N. */
 #define SIGNAL_STATUS_BASE 128
-
-/* What the wrapper changes for itself and the program must inherit unchanged. */
-struct inheritance {
-    sigset_t mask;
-    struct sigaction on_child;
-};
+#define NANOSECONDS_PER_SECOND 1000000000U
 
 static enum mp_exit fail_to_execute(const char *name, int error, struct mp_problem *problem)
 {
@@ -43,44 +39,45 @@ enum mp_exit mp_child_become(char **program, struct mp_problem *problem)
 }
 
 /* Were SIGCHLD left ignored, the kernel would discard the program's status. */
-static void take_over_signals(struct inheritance *inheritance)
+static void take_over_signals(struct mp_child *child)
 {
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &inheritance->mask);
+    sigprocmask(SIG_SETMASK, &all, &child->mask);
     struct sigaction by_default = {.sa_handler = SIG_DFL};
-    sigaction(SIGCHLD, &by_default, &inheritance->on_child);
+    sigaction(SIGCHLD, &by_default, &child->on_child);
 }
 
-static pid_t start(char **program, int *exec_error)
+static pid_t start(struct mp_child *child, int *exec_error)
 {
-    struct inheritance inheritance;
-    take_over_signals(&inheritance);
+    take_over_signals(child);
     pid_t wrapper = getpid();
-    pid_t child = fork();
-    if (child != 0)
-        return child;
+    pid_t pid = fork();
+    if (pid != 0)
+        return pid;
 
     /* SIGKILL cannot be passed on. The wrapper may have died before this call. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != wrapper)
+    if (child->patience == 0)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (child->patience == 0 && getppid() != wrapper)
         _exit(MP_EXIT_WRAPPER_FAILED);
-    sigaction(SIGCHLD, &inheritance.on_child, NULL);
-    sigprocmask(SIG_SETMASK, &inheritance.mask, NULL);
-    execvp(program[0], program);
+    sigaction(SIGCHLD, &child->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &child->mask, NULL);
+    execvp(child->program[0], child->program);
     *exec_error = errno;
     _exit(MP_EXIT_CANNOT_EXECUTE);
 }
 
 /* When the program closes a pipe, the other end must see it closed. */
-static void close_all_but_errors(void)
+static void close_all_but_errors_and(int kept)
 {
     DIR *folder = opendir("/proc/self/fd");
     if (!folder)
         return;
     for (struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         int file = (int)strtol(entry->d_name, NULL, 10);
-        if (entry->d_name[0] != '.' && file != STDERR_FILENO && file != dirfd(folder))
+        if (entry->d_name[0] != '.' && file != STDERR_FILENO && file != kept &&
+            file != dirfd(folder))
             close(file);
     }
     closedir(folder);
@@ -126,31 +123,53 @@ static void take_default_action(int number)
     sigprocmask(SIG_BLOCK, &only, NULL);
 }
 
+static uint64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+/* Returns its number, or 0 once the deadline has passed. */
+static int take_signal(uint64_t deadline, siginfo_t *signal)
+{
+    sigset_t all;
+    sigfillset(&all);
+    for (uint64_t time = now(); time < deadline; time = now()) {
+        struct timespec left = {.tv_sec = (time_t)((deadline - time) / NANOSECONDS_PER_SECOND),
+                                .tv_nsec = (long)((deadline - time) % NANOSECONDS_PER_SECOND)};
+        int number = sigtimedwait(&all, signal, deadline == UINT64_MAX ? NULL : &left);
+        if (number > 0)
+            return number;
+    }
+    return 0;
+}
+
 /*
  * The wrapper stops once it has been asked to and the program has stopped. The program may refuse,
  * and whoever stops only the program will continue only the program.
  */
-static int wait_for(pid_t child)
+static void wait_for(struct mp_child *child)
 {
-    sigset_t all;
-    sigfillset(&all);
+    uint64_t deadline = child->patience > 0 ? now() + child->patience : UINT64_MAX;
     int stop_request = 0;
     bool is_stopped = false;
-    for (;;) {
+    child->is_running = true;
+    while (child->is_running) {
         siginfo_t signal;
-        int number = sigwaitinfo(&all, &signal);
-        if (number < 0)
-            continue;
-        pass_on(&signal, child);
+        int number = take_signal(deadline, &signal);
+        if (number == 0)
+            return;
+        pass_on(&signal, child->pid);
         if (is_stop_request(number))
             stop_request = number;
         else if (number == SIGCONT)
             stop_request = 0;
 
         int status = 0;
-        if (waitpid(child, &status, WNOHANG | WUNTRACED | WCONTINUED) == child) {
-            if (WIFEXITED(status) || WIFSIGNALED(status))
-                return status;
+        if (waitpid(child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) == child->pid) {
+            child->is_running = !WIFEXITED(status) && !WIFSIGNALED(status);
+            child->ending = status;
             is_stopped = WIFSTOPPED(status);
         }
         if (stop_request && is_stopped) {
@@ -160,22 +179,43 @@ static int wait_for(pid_t child)
     }
 }
 
-enum mp_exit mp_child_run(char **program, int *ending, struct mp_problem *problem)
+enum mp_exit mp_child_run(struct mp_child *child, struct mp_problem *problem)
 {
     int *exec_error =
         mmap(NULL, sizeof *exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (exec_error == MAP_FAILED)
         return fail_to_start(problem);
-    pid_t child = start(program, exec_error);
-    enum mp_exit status = child < 0 ? fail_to_start(problem) : MP_EXIT_OK;
-    if (child > 0) {
-        close_all_but_errors();
-        *ending = wait_for(child);
+    child->pid = start(child, exec_error);
+    enum mp_exit status = child->pid < 0 ? fail_to_start(problem) : MP_EXIT_OK;
+    if (child->pid > 0) {
+        close_all_but_errors_and(child->keeps_output ? STDOUT_FILENO : STDERR_FILENO);
+        wait_for(child);
     }
     if (*exec_error != 0)
-        status = fail_to_execute(program[0], *exec_error, problem);
+        status = fail_to_execute(child->program[0], *exec_error, problem);
     munmap(exec_error, sizeof *exec_error);
     return status;
+}
+
+void mp_child_allow_interruption(const struct mp_child *child)
+{
+    static const int requests[] = {SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+    sigset_t allowed;
+    sigemptyset(&allowed);
+    for (size_t i = 0; i < sizeof requests / sizeof *requests; i++) {
+        if (!sigismember(&child->mask, requests[i]))
+            sigaddset(&allowed, requests[i]);
+    }
+    while (sigtimedwait(&allowed, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_UNBLOCK, &allowed, NULL);
+}
+
+bool mp_child_is_still_running(struct mp_child *child)
+{
+    if (child->is_running && waitpid(child->pid, &child->ending, WNOHANG) == child->pid)
+        child->is_running = false;
+    return child->is_running;
 }
 
 enum mp_exit mp_child_end_alike(int ending)

@@ -15,6 +15,9 @@ enum mp_exit {
 };
 
 enum mp_exit mp_run_command(char **arguments);
+enum mp_exit mp_explain_command(char **arguments);
+enum mp_exit mp_report_command(char **arguments);
+enum mp_exit mp_diff_command(char **arguments);
 enum mp_exit mp_replay_command(char **arguments);
 enum mp_exit mp_doctor_command(char **arguments);
 

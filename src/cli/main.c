@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/cost.h"
 #include "millpond.h"
 #include "trace/escape.h"
 
@@ -12,7 +13,11 @@ static const struct command {
     enum mp_exit (*run)(char **arguments);
 } commands[] = {
     {"run", "Speed up a CUDA program without rebuilding it", mp_run_command},
+    {"explain", "Run a program and say where its memory and time went", mp_explain_command},
+    {"report", "Say the same from recordings, also as a page, JSON or a trace", mp_report_command},
+    {"diff", "Say what changed between two recordings", mp_diff_command},
     {"replay", "Run an allocation trace on the pool, beside CUDA's allocators", mp_replay_command},
+    {"cost", "Say what allocations would really take from the device", mp_cost_command},
     {"doctor", "Measure this machine and say which memory to use", mp_doctor_command},
 };
 
@@ -30,8 +35,10 @@ static void print_help(FILE *file)
     fputs("\n"
           "Examples:\n"
           "  millpond run -- ./program input.dat       Cache a program's allocations\n"
+          "  millpond explain -- ./program input.dat   Where did memory and time go?\n"
           "  millpond replay trace.csv                 Compare time and memory\n"
           "  millpond replay --limit 8GiB trace.csv    Would this fit in 8 GiB?\n"
+          "  millpond cost 4000 18000 1.5MiB           What would these really take?\n"
           "  millpond doctor                           Which host memory is fast here?\n"
           "  millpond replay --help                    Show a command's options\n",
           file);

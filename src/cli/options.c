@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "trace/escape.h"
+
 #include <string.h>
 
 const char *mp_option_value(char ***next, const char *name)
@@ -11,4 +13,30 @@ const char *mp_option_value(char ***next, const char *name)
     if (argument[length] != '\0')
         return argument[length] == '=' ? argument + length + 1 : NULL;
     return (*next)[1] ? *++*next : "";
+}
+
+bool mp_option_is_help(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+bool mp_option_is_file(const char *option, const char *value, struct mp_problem *problem)
+{
+    return (*value && *value != '-') || mp_problem_set(problem, 0, "%s needs a file's name, not %s",
+                                                       option, mp_quote(value).text);
+}
+
+bool mp_print_misuse(const char *command, const char *cause, const char *argument)
+{
+    struct mp_excerpt quoted = argument ? mp_quote(argument) : (struct mp_excerpt){""};
+    fprintf(stderr, "millpond %s: %s%s; see `millpond %s --help`\n", command, cause, quoted.text,
+            command);
+    return false;
+}
+
+void mp_print_failure(const char *command, const char *cause)
+{
+    fprintf(stderr, "millpond %s: ", command);
+    mp_print_escaped(stderr, cause);
+    fputc('\n', stderr);
 }

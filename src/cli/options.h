@@ -2,10 +2,21 @@
 #ifndef MILLPOND_CLI_OPTIONS_H
 #define MILLPOND_CLI_OPTIONS_H
 
+#include "trace/problem.h"
+
 /*
  * Returns the value of `NAME VALUE` or `NAME=VALUE` at *next, "" if it is missing, or NULL if the
  * option is not NAME. Leaves *next at the last argument that it used.
  */
 const char *mp_option_value(char ***next, const char *name);
+
+bool mp_option_is_help(const char *argument);
+
+/* Fails if the value is missing, or is the next option or the `--` before a program. */
+bool mp_option_is_file(const char *option, const char *value, struct mp_problem *problem);
+
+/* These write a line on standard error. `argument` is quoted, and may be NULL. Returns false. */
+bool mp_print_misuse(const char *command, const char *cause, const char *argument);
+void mp_print_failure(const char *command, const char *cause);
 
 #endif

@@ -120,3 +120,11 @@ bool mp_preload_apply(struct mp_preload *preload, struct mp_problem *problem)
         return true;
     return mp_problem_set_no_memory(problem);
 }
+
+void mp_preload_forget_options(void)
+{
+    unsetenv(MP_RUN_NO_WAIT);
+    unsetenv(MP_RUN_FAST_COPY);
+    unsetenv(MP_RUN_LIMIT);
+    unsetenv(MP_RUN_OBSERVE);
+}

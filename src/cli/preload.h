@@ -5,6 +5,11 @@
 #include "cli/path.h"
 #include "trace/problem.h"
 
+/* Why the drop-in may have seen nothing. */
+#define MP_WAYS_AROUND                                                                             \
+    "the program bypassed Millpond (a static executable, a driver opened by its absolute path, a " \
+    "cleared environment)"
+
 struct mp_preload {
     /* The real driver. */
     struct mp_path driver;
@@ -19,5 +24,8 @@ bool mp_preload_find_driver(struct mp_preload *preload, struct mp_problem *probl
 
 /* Makes the links and changes this process's environment. */
 bool mp_preload_apply(struct mp_preload *preload, struct mp_problem *problem);
+
+/* Unsets the variables by which an enclosing run told the drop-in how to allocate and copy. */
+void mp_preload_forget_options(void);
 
 #endif

@@ -2,7 +2,9 @@
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/counters.h"
+#include "cli/options.h"
 #include "cli/preload.h"
+#include "cli/run_files.h"
 #include "cli/run_options.h"
 #include "pool/variables.h"
 #include "trace/escape.h"
@@ -14,9 +16,7 @@
 
 static enum mp_exit fail(enum mp_exit status, const char *cause)
 {
-    fputs("millpond run: ", stderr);
-    mp_print_escaped(stderr, cause);
-    fputc('\n', stderr);
+    mp_print_failure("run", cause);
     return status;
 }
 
@@ -27,17 +27,26 @@ static void print_totals(struct mp_totals totals)
         snprintf(staged, sizeof staged, ", and staged %" PRIu64 " cop%s", totals.staged_copies,
                  totals.staged_copies == 1 ? "y" : "ies");
     if (totals.allocations > 0 || totals.staged_copies > 0)
-        fprintf(stderr,
-                "millpond: served %" PRIu64 " of %" PRIu64 " allocation%s from the cache%s\n",
+        fprintf(stderr, "millpond: served %" PRIu64 " of %" PRIu64 " allocation%s from the cache%s",
                 totals.hits, totals.allocations, totals.allocations == 1 ? "" : "s", staged);
     else if (totals.processes > 0)
         fputs(NOTHING "CUDA started, but the program allocated nothing, or only what passes "
-                      "through (managed memory, cudaMallocAsync, virtual memory)\n",
+                      "through (managed memory, cudaMallocAsync, virtual memory)",
               stderr);
     else
-        fputs(NOTHING "CUDA never started, or the program bypassed Millpond (a static executable, "
-                      "a driver opened by its absolute path, a cleared environment)\n",
-              stderr);
+        fputs(NOTHING "CUDA never started, or " MP_WAYS_AROUND, stderr);
+}
+
+static void print_recordings(struct mp_run_files *files)
+{
+    struct mp_problem problem;
+    if (mp_run_files_find(files, &problem) && files->count > 0) {
+        fputs("; recorded to", stderr);
+        mp_run_files_print(files);
+    } else {
+        fputs("; nothing was recorded", stderr);
+    }
+    mp_run_files_release(files);
 }
 
 /* The options of an enclosing run are not inherited. */
@@ -45,9 +54,7 @@ static bool export_options(const struct mp_run_options *options, struct mp_probl
 {
     char limit[24];
     snprintf(limit, sizeof limit, "%" PRIu64, options->limit_bytes);
-    unsetenv(MP_RUN_NO_WAIT);
-    unsetenv(MP_RUN_FAST_COPY);
-    unsetenv(MP_RUN_LIMIT);
+    mp_preload_forget_options();
     if ((options->no_wait && setenv(MP_RUN_NO_WAIT, "1", 1) != 0) ||
         (options->fast_copy && setenv(MP_RUN_FAST_COPY, "1", 1) != 0) ||
         (options->has_limit && setenv(MP_RUN_LIMIT, limit, 1) != 0))
@@ -58,29 +65,33 @@ static bool export_options(const struct mp_run_options *options, struct mp_probl
 static enum mp_exit run_without_driver(char **program, const char *reason)
 {
     struct mp_problem problem;
-    int ending = 0;
-    enum mp_exit status = mp_child_run(program, &ending, &problem);
+    struct mp_child child = {.program = program};
+    enum mp_exit status = mp_child_run(&child, &problem);
     if (status != MP_EXIT_OK)
         return fail(status, problem.cause);
     fputs(NOTHING "there is no CUDA driver (", stderr);
     mp_print_escaped(stderr, reason);
     fputs(")\n", stderr);
-    return mp_child_end_alike(ending);
+    return mp_child_end_alike(child.ending);
 }
 
-static enum mp_exit run_and_count(char **program, const char *folder)
+/* The files have no name unless the run is recorded. */
+static enum mp_exit run_and_count(char **program, const char *folder, struct mp_run_files *files)
 {
     struct mp_problem problem;
     struct mp_counters counters;
     if (!mp_counters_create(&counters, folder, &problem))
         return fail(MP_EXIT_WRAPPER_FAILED, problem.cause);
-    int ending = 0;
-    enum mp_exit status = mp_child_run(program, &ending, &problem);
+    struct mp_child child = {.program = program};
+    enum mp_exit status = mp_child_run(&child, &problem);
     struct mp_totals totals = mp_counters_collect(&counters);
     if (status != MP_EXIT_OK)
         return fail(status, problem.cause);
     print_totals(totals);
-    return mp_child_end_alike(ending);
+    if (files->name)
+        print_recordings(files);
+    fputc('\n', stderr);
+    return mp_child_end_alike(child.ending);
 }
 
 enum mp_exit mp_run_command(char **arguments)
@@ -98,12 +109,16 @@ enum mp_exit mp_run_command(char **arguments)
     if (options.fast_copy && mp_host_variables_read(&host_options) != MILLPOND_OK)
         return fail(MP_EXIT_WRAPPER_FAILED, millpond_last_error());
     struct mp_problem problem;
+    struct mp_run_files files = {.name = NULL};
+    if (options.record && !(mp_option_is_file("--record", options.record, &problem) &&
+                            mp_run_files_prepare(&files, options.record, &problem)))
+        return fail(MP_EXIT_WRAPPER_FAILED, problem.cause);
     struct mp_preload preload;
     bool has_driver = mp_preload_find_driver(&preload, &problem);
     if (has_driver && !(mp_preload_apply(&preload, &problem) && export_options(&options, &problem)))
         return fail(MP_EXIT_WRAPPER_FAILED, problem.cause);
     if (options.quiet)
         return fail(mp_child_become(options.program, &problem), problem.cause);
-    return has_driver ? run_and_count(options.program, preload.folder.text)
+    return has_driver ? run_and_count(options.program, preload.folder.text, &files)
                       : run_without_driver(options.program, problem.cause);
 }

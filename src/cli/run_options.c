@@ -2,7 +2,6 @@
 
 #include "cli/options.h"
 #include "os/size.h"
-#include "trace/escape.h"
 
 #include <string.h>
 
@@ -20,6 +19,7 @@ const char mp_run_help[] =
     "  --fast-copy     Stage large and 2D copies of pageable memory through pinned buffers, on\n"
     "                  several threads\n"
     "  --limit SIZE    Let each process keep at most SIZE cached for each device, such as 512MiB\n"
+    "  --record FILE   Record the program, for `millpond report` and `millpond replay`\n"
     "  --quiet         Print no line at exit, and leave no wrapper process\n"
     "  -h, --help      Print this text\n"
     "\n"
@@ -29,13 +29,8 @@ const char mp_run_help[] =
     "Examples:\n"
     "  millpond run -- ./pipeline video.mp4\n"
     "  millpond run --no-wait --limit 1GiB -- python infer.py\n"
+    "  millpond run --record cached.mpr -- ./pipeline video.mp4\n"
     "  mpirun -n 4 millpond run --quiet -- ./solver\n";
-
-static bool complain(const char *cause, const char *argument)
-{
-    fprintf(stderr, "millpond run: %s%s; see `millpond run --help`\n", cause, argument);
-    return false;
-}
 
 static bool parse_option(char ***next, struct mp_run_options *options)
 {
@@ -43,20 +38,22 @@ static bool parse_option(char ***next, struct mp_run_options *options)
     if (limit) {
         options->has_limit = true;
         return mp_size_parse(limit, &options->limit_bytes) ||
-               complain("--limit needs a size, such as 512MiB or 1.5GB, not ",
-                        mp_quote(limit).text);
+               mp_print_misuse("run", "--limit needs a size, such as 512MiB or 1.5GB, not ", limit);
     }
+    const char *record = mp_option_value(next, "--record");
     const char *argument = **next;
-    if (strcmp(argument, "--no-wait") == 0)
+    if (record)
+        options->record = record;
+    else if (strcmp(argument, "--no-wait") == 0)
         options->no_wait = true;
     else if (strcmp(argument, "--fast-copy") == 0)
         options->fast_copy = true;
     else if (strcmp(argument, "--quiet") == 0)
         options->quiet = true;
-    else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)
+    else if (mp_option_is_help(argument))
         options->help = true;
     else
-        return complain("unknown option ", mp_quote(argument).text);
+        return mp_print_misuse("run", "unknown option ", argument);
     return true;
 }
 
@@ -69,5 +66,6 @@ bool mp_run_options_parse(char **arguments, struct mp_run_options *options)
             return false;
     }
     options->program = *next && strcmp(*next, "--") == 0 ? next + 1 : next;
-    return options->program[0] || options->help || complain("name a program to run", "");
+    return options->program[0] || options->help ||
+           mp_print_misuse("run", "name a program to run", NULL);
 }

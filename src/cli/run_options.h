@@ -8,6 +8,8 @@
 struct mp_run_options {
     /* The program and its arguments, up to a NULL. */
     char **program;
+    /* A file, or NULL. */
+    const char *record;
     uint64_t limit_bytes;
     bool has_limit;
     bool no_wait;
