@@ -9,3 +9,4 @@ target_link_libraries(millpond_report PUBLIC millpond_trace millpond_inner PkgCo
 target_link_libraries(millpond_report PRIVATE stdc++)
 set_target_properties(millpond_report PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+include(page/page.cmake)

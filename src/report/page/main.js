@@ -1,0 +1,103 @@
+// Acts on the reader's choices, each of which resets those after it: process, device, moment, stall.
+
+const lists = { ranks: null, stalls: null };
+
+function hasTimeline() {
+  return Boolean(view.detail && view.device);
+}
+
+function hasLanes() {
+  return view.detail?.lanes.length > 0;
+}
+
+function chooseMoment(time) {
+  view.moment = time;
+  showBalance();
+  if (hasTimeline()) {
+    drawTimeline();
+    showMap();
+  }
+}
+
+// A process without detail stands for its own main device, whose balance its row has.
+function chooseDevice(device) {
+  view.device = device;
+  byId('memory-empty').hidden = Boolean(device);
+  byId('memory-card').hidden = !device;
+  byId('timeline-part').hidden = !hasTimeline();
+  byId('map-part').hidden = !hasTimeline();
+  showDeviceSummary();
+  if (view.detail)
+    colourSites();
+  if (device)
+    chooseMoment(device.peakTime);
+  showSites();
+}
+
+function chooseStall(stall) {
+  view.stall = stall;
+  showStall();
+  if (stall) {
+    const length = stall.end - stall.start;
+    lists.stalls.markOnly(stall);
+    showRange(stall.start - length / 4, length * 1.5);
+  } else if (hasLanes()) {
+    showRange(0, Infinity);
+  }
+}
+
+function chooseProcess(process) {
+  const detail = readDetail(process);
+  Object.assign(view, { process, detail });
+  lists.ranks?.markOnly(process);
+  showFacts();
+  byId('no-detail').hidden = Boolean(detail);
+  fill('own-command', `millpond report ${process.recording} --html report.html`);
+
+  showDevices(chooseDevice);
+  const devices = detail?.devices ?? (process.hasDevice ? [process] : []);
+  chooseDevice(devices.find(({ device }) => device === process.device) ?? devices[0] ?? null);
+
+  showLostTime();
+  byId('lanes-part').hidden = !hasLanes();
+  if (hasLanes())
+    showLanesLegend();
+  lists.stalls = showStallList(chooseStall);
+  chooseStall(detail?.stalls.find((stall) => !stall.isOrdinary) ?? null);
+  showOmissions();
+}
+
+function redraw() {
+  if (hasTimeline()) {
+    drawTimeline();
+    drawMap();
+  }
+  if (hasLanes())
+    drawLanes();
+}
+
+function setDark(isDark) {
+  document.documentElement.dataset.theme = isDark ? 'dark' : 'light';
+  fill('theme', isDark ? 'Light' : 'Dark');
+  redraw();
+}
+
+function start() {
+  const prefersDark = matchMedia('(prefers-color-scheme: dark)');
+  setDark(prefersDark.matches);
+  prefersDark.addEventListener('change', () => setDark(prefersDark.matches));
+  byId('theme').addEventListener('click',
+    () => setDark(document.documentElement.dataset.theme !== 'dark'));
+
+  showFindings();
+  showCaveatsAndGlossary();
+  lists.ranks = showRanks(chooseProcess);
+  chooseProcess(processAt(report.mainProcess));
+  listenToTimeline(chooseMoment);
+  listenToMap();
+  listenToLanes(chooseStall);
+  // The width changes with the window, and also when a scroll bar comes or goes.
+  new ResizeObserver(redraw).observe(document.querySelector('.masthead'));
+}
+
+start();

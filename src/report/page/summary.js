@@ -1,0 +1,64 @@
+// The top of the page: the verdict, the findings and the row of each process.
+
+function showFacts() {
+  const { process } = view;
+  const date = new Date(process.startSeconds * 1000);
+  const hasDate = process.startSeconds > 0 && !Number.isNaN(date.getTime());
+  const facts = [
+    process.deviceName,
+    process.host,
+    report.processCount > 1 && counted(report.processCount, 'process', 'processes'),
+    `${formatTime(process.duration)} recorded`,
+    process.hasTracing && counted(process.kernelCount, 'kernel'),
+    hasDate && `${date.toISOString().slice(0, 16).replace('T', ' ')} UTC`,
+  ];
+  fill('command', process.command && ['$ ', make('span', process.command)]);
+  fill('facts', present(facts).map((fact) => [make('span', fact), ' ']));
+  document.title = present([fileName(process.command.split(' ')[0]), 'Millpond report']).join(' · ');
+}
+
+function findingElement(finding) {
+  const costs = present([
+    finding.nanoseconds && formatTime(finding.nanoseconds),
+    finding.bytes && formatBytes(finding.bytes),
+  ]);
+  const who = report.processCount > 1 && `${processName(processAt(finding.process))} `;
+  return make('li.card.finding',
+    costs.length > 0 &&
+      make('p.cost', costs.join(' and '), finding.isEstimate && make('span', ' an estimate')),
+    make('h2', finding.title),
+    (who || finding.function) && make('p', make('span.muted', who), placeElements(finding)),
+    make('p.text', finding.text),
+    finding.fix && make('p.fix', make('b', 'Fix'), ' ', finding.fix));
+}
+
+function showFindings() {
+  const none = 'No findings. Nothing that was recorded is worth changing.';
+  fill('verdict', report.verdict);
+  fill('findings', report.findings.map(findingElement),
+    report.findings.length === 0 && make('li.empty', none));
+}
+
+// Null if there is only one process.
+function showRanks(choose) {
+  byId('ranks').hidden = report.processCount === 1;
+  if (report.processCount === 1)
+    return null;
+  const most = Math.max(...report.processes.map((process) => sum(process.rows)));
+  const peak = (process) => sum(process.rows);
+  const columns = [
+    { title: 'Process', shape: 'word', key: (process) => process.index, isAscending: true,
+      cell: processName },
+    { title: 'Host', shape: 'word', key: (process) => process.host, isAscending: true,
+      cell: (process) => process.host },
+    { title: 'GPU', shape: 'number', key: (process) => process.device, isAscending: true,
+      cell: (process) => (process.hasDevice ? `${process.device}` : '–') },
+    { title: 'Balance at the peak', shape: 'gauge', key: peak,
+      cell: (process) => balanceBar(process.rows, most) },
+    amountColumn('In use', peak, formatBytes),
+    amountColumn('Requested', (process) => process.rows[0], formatBytes),
+    amountColumn('Time lost', (process) => sum(process.lost), formatTime),
+    amountColumn('Slow waits', (process) => process.stallCount, formatCount),
+  ];
+  return new List('rank-list', columns, report.processes, { choose });
+}
