@@ -1,6 +1,6 @@
 /*
  * The driver's rounding: requests below 2 MiB are packed into granules of 2 MiB at multiples
- * of 512 bytes, and larger ones take whole granules.
+ * of 512 bytes, each in the tightest hole, and larger ones take whole granules.
  */
 #include "allocation.h"
 
@@ -37,13 +37,34 @@ static void give_granules(CUdevice device, uint64_t start, uint64_t bytes)
     device_give(device, bytes);
 }
 
+/* Granules are listed by when they were last used, and of equal holes the first is taken. */
+static const struct range *tightest_hole(CUdevice device, uint64_t bytes, struct granule **owner)
+{
+    const struct range *best = NULL;
+    for (struct link *link = granules[device].first; link; link = link->next) {
+        struct granule *granule = CONTAINER(link, struct granule, link);
+        const struct range *hole = ranges_first(&granule->holes, 0, UINT64_MAX);
+        for (; hole; hole = ranges_first(&granule->holes, hole->end, UINT64_MAX)) {
+            if (range_bytes(hole) < bytes || (best && range_bytes(hole) >= range_bytes(best)))
+                continue;
+            best = hole;
+            *owner = granule;
+            if (range_bytes(best) == bytes)
+                return best;
+        }
+    }
+    return best;
+}
+
 static CUresult pack(CUdevice device, uint64_t bytes, uint64_t *start, struct granule **granule)
 {
-    for (struct link *link = granules[device].last; link; link = link->previous) {
-        *granule = CONTAINER(link, struct granule, link);
-        *start = holes_take(&(*granule)->holes, bytes, ALIGNMENT_BYTES);
-        if (*start != 0)
-            return CUDA_SUCCESS;
+    const struct range *hole = tightest_hole(device, bytes, granule);
+    if (hole) {
+        *start = hole->start;
+        holes_take_at(&(*granule)->holes, *start, bytes);
+        list_remove(&granules[device], &(*granule)->link);
+        list_append(&granules[device], &(*granule)->link);
+        return CUDA_SUCCESS;
     }
     TRY(take_granules(device, GRANULE_BYTES, start));
     *granule = new_zeroed(sizeof **granule);
