@@ -248,6 +248,32 @@ typedef struct millpond_stats {
  */
 MILLPOND_API millpond_status millpond_get_stats(int device, millpond_stats *stats);
 
+/* What one allocation takes from the device, given those before it. */
+typedef struct millpond_cost {
+    /* sizeof(millpond_cost) */
+    size_t size;
+    /* The request with its padding, which is the same under both allocators. */
+    uint64_t padded_bytes;
+    /* Under cudaMalloc: the fall in free memory, */
+    uint64_t driver_bytes;
+    /* the index of the request that opened its block, which may be its own, */
+    uint64_t driver_block;
+    /* and the room in that block that later requests can use. */
+    uint64_t driver_room_bytes;
+    /* Under Millpond: the fall in free memory, and what the pool then has idle. */
+    uint64_t pool_bytes;
+    uint64_t pool_idle_bytes;
+} millpond_cost;
+
+/*
+ * Predicts the costs of `count` allocations made in turn, with no free, in a fresh context or on
+ * one stream of a fresh pool with default options. It needs no GPU, and assumes one with virtual
+ * memory and at least 4 GiB. For a pitched block give rows times pitch, which is the row rounded up
+ * to 512 bytes. Set costs[0].size first.
+ */
+MILLPOND_API millpond_status millpond_predict_costs(const size_t *bytes, size_t count,
+                                                    millpond_cost *costs);
+
 /*
  * Called on the allocating thread, with no lock held, before a request for `bytes` fails on a
  * device or on MILLPOND_HOST. `attempt` counts from 1. Free something and return nonzero to try
