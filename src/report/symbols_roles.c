@@ -43,7 +43,7 @@ static const char plumbing_functions[] =
     "stream_executor::*|rmm::mr::*|*cupy_backends*|*4cuda_6memory*|__Pyx_*|at::cuda::*";
 
 static const char storage_functions[] =
-    "*::empty*|*_empty*|*::resize*|*::create|*::release|*::Empty|*::Tensor::Tensor|"
+    "*::empty*|*_empty*|*::resize_*|*::create|*::release|*::Empty|*::Tensor::Tensor|"
     "*ensureSizeIsEnough|*getOutputMat|*GpuMat::*GpuMat|rmm::device_*";
 
 static const char operator_functions[] =
