@@ -2,6 +2,7 @@
 #include "driver/driver.h"
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
