@@ -2,7 +2,7 @@
 # Installs what is missing for the named jobs, on Debian or Ubuntu, after saying what that is.
 # Elsewhere it only says. A tool counts as present however it was installed.
 #
-# Usage: scripts/install-packages.sh [build] [test] [lint] [bench] [pip] [venv]
+# Usage: scripts/install-packages.sh [build] [test] [lint] [bench] [browser] [pip] [venv]
 set -euo pipefail
 
 missing=()
@@ -37,10 +37,11 @@ for job in "$@"; do
         need git git --version
         ;;
     bench) need valgrind valgrind --version ;;
+    browser) need chromium bash -c 'chromium --version || google-chrome --version' ;;
     pip) need python3-pip python3 -m pip --version ;;
     venv) need python3-venv python3 -c 'import ensurepip, venv' ;;
     *)
-        echo "$0: '$job' is not one of build, test, lint, bench, pip and venv" >&2
+        echo "$0: '$job' is not one of build, test, lint, bench, browser, pip and venv" >&2
         exit 2
         ;;
     esac
