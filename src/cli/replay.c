@@ -1,9 +1,11 @@
 /* `millpond replay`: reads a trace, runs the passes and reports. */
 #include "cli/commands.h"
 #include "cli/replay_options.h"
+#include "cli/replay_recording.h"
 #include "cli/replay_report.h"
 #include "cli/verify.h"
 #include "trace/escape.h"
+#include "trace/records.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,36 +13,85 @@
 /* An emulated device this many times a trace's peak leaves only the limit to run into. */
 #define ROOM_FOR_PEAK 4
 
-static void print_problem(const char *source, const struct mp_problem *problem)
+/* Where a problem lies. */
+struct source {
+    const char *name;
+    bool is_recording;
+};
+
+static void print_problem(struct source source, const struct mp_problem *problem)
 {
-    mp_print_escaped(stderr, source);
+    mp_print_escaped(stderr, source.name);
     if (problem->line > 0)
-        fprintf(stderr, ":%u", problem->line);
+        fprintf(stderr, source.is_recording ? ": record %u" : ":%u", problem->line);
     fputs(": ", stderr);
     mp_print_escaped(stderr, problem->cause);
     fputc('\n', stderr);
 }
 
-static void print_notes(const char *name, const struct mp_trace *trace)
+static void print_notes(struct source source, const struct mp_trace *trace)
 {
     struct mp_problem note;
     if (trace->unknown_frees > 0) {
         mp_problem_set(&note, trace->first_unknown_free_line,
                        "note: skipped this free of an unknown block (%u in all)",
                        trace->unknown_frees);
-        print_problem(name, &note);
+        print_problem(source, &note);
     }
     if (trace->failed_allocations > 0) {
         mp_problem_set(&note, 0, "note: skipped the allocations that failed when recorded (%u)",
                        trace->failed_allocations);
-        print_problem(name, &note);
+        print_problem(source, &note);
     }
     if (trace->rounded_line > 0) {
         mp_problem_set(&note, trace->rounded_line,
                        "note: numbers such as 1.2E+06 are taken as exact, but a spreadsheet may "
                        "have rounded them");
-        print_problem(name, &note);
+        print_problem(source, &note);
     }
+}
+
+static void print_omissions(struct source source, const struct mp_omissions *omissions)
+{
+    struct mp_problem note;
+    if (omissions->on_other_devices > 0) {
+        mp_problem_set(
+            &note, 0, "note: kept the blocks of device %u, and skipped those of other devices (%u)",
+            omissions->device, omissions->on_other_devices);
+        print_problem(source, &note);
+    }
+    if (omissions->host_or_managed > 0) {
+        mp_problem_set(&note, 0, "note: skipped the blocks of host and managed memory (%u)",
+                       omissions->host_or_managed);
+        print_problem(source, &note);
+    }
+    if (omissions->ends_early) {
+        mp_problem_set(&note, omissions->record_count,
+                       "note: the recording ends here, before its program did");
+        print_problem(source, &note);
+    }
+    if (omissions->is_damaged) {
+        mp_problem_set(&note, omissions->record_count + 1,
+                       "note: this record is damaged, so only those before it are replayed");
+        print_problem(source, &note);
+    }
+}
+
+static bool read_trace(FILE *file, uint64_t scale, struct mp_replay_report *report)
+{
+    struct source source = {report->trace_name, mp_records_are_next(file)};
+    struct mp_omissions omissions = {0};
+    struct mp_problem problem;
+    bool is_read = source.is_recording
+                       ? mp_replay_read_recording(file, scale, &report->trace, &omissions, &problem)
+                       : mp_trace_read(file, scale, &report->trace, &problem);
+    if (!is_read) {
+        print_problem(source, &problem);
+        return false;
+    }
+    print_notes(source, &report->trace);
+    print_omissions(source, &omissions);
+    return true;
 }
 
 static bool load_trace(const struct mp_replay_options *options, struct mp_replay_report *report)
@@ -48,15 +99,15 @@ static bool load_trace(const struct mp_replay_options *options, struct mp_replay
     bool is_input = strcmp(options->path, "-") == 0;
     report->trace_name = is_input ? "<stdin>" : options->path;
     FILE *file = is_input ? stdin : fopen(options->path, "rb");
-    struct mp_problem problem;
-    bool is_loaded = file ? mp_trace_read(file, options->scale, &report->trace, &problem)
-                          : mp_problem_set(&problem, 0, "cannot open: %s", strerror(errno));
-    if (file && !is_input)
+    if (!file) {
+        struct mp_problem problem;
+        mp_problem_set(&problem, 0, "cannot open: %s", strerror(errno));
+        print_problem((struct source){.name = report->trace_name}, &problem);
+        return false;
+    }
+    bool is_loaded = read_trace(file, options->scale, report);
+    if (!is_input)
         fclose(file);
-    if (is_loaded)
-        print_notes(report->trace_name, &report->trace);
-    else
-        print_problem(report->trace_name, &problem);
     return is_loaded;
 }
 
@@ -84,7 +135,7 @@ static enum mp_exit set_up(const struct mp_replay_options *options, struct mp_re
         return MP_EXIT_OK;
     struct mp_problem problem;
     mp_problem_set(&problem, 0, "%s", millpond_last_error());
-    print_problem("millpond replay", &problem);
+    print_problem((struct source){.name = "millpond replay"}, &problem);
     return is_open && status == MILLPOND_ERROR_INVALID_VALUE ? MP_EXIT_BAD_INPUT : MP_EXIT_FAILED;
 }
 
@@ -128,7 +179,7 @@ static enum mp_exit conclude(const struct mp_replay_report *report)
         struct mp_problem problem;
         mp_problem_set(&problem, result->outcome.problem.line, "%s: %s", result->allocator->name,
                        result->outcome.problem.cause);
-        print_problem(report->trace_name, &problem);
+        print_problem((struct source){report->trace_name, report->trace.is_recording}, &problem);
     }
     enum mp_ending ending = report->results[MP_MILLPOND].outcome.ending;
     if (ending == MP_FINISHED)

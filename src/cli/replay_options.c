@@ -17,7 +17,8 @@ const char mp_replay_help[] =
     "peak memory and driver calls of each. Without a GPU it runs Millpond alone on the emulator,\n"
     "and prints its memory figures.\n"
     "\n"
-    "TRACE is a CSV file, or - for standard input, with one of these headers:\n"
+    "TRACE is a file, or - for standard input. It is a recording, as `millpond explain` leaves,\n"
+    "or CSV with one of these headers:\n"
     "  op,id,bytes,stream                        a row for each alloc and free\n"
     "  id,lower,upper,size                       a row for each block, live in [lower, upper)\n"
     "  Thread,Time,Action,Pointer,Size,Stream    RMM's log\n"
@@ -36,6 +37,7 @@ const char mp_replay_help[] =
     "Examples:\n"
     "  millpond replay --repeat 5 trace.csv\n"
     "  millpond replay --limit 8GiB --verify trace.csv\n"
+    "  millpond replay recording.mpr\n"
     "  zcat rmm_log.csv.gz | millpond replay --json -\n";
 
 MP_PRINTF(1, 2) static bool complain(const char *format, ...)

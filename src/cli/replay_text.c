@@ -63,14 +63,15 @@ static void print_heading(FILE *file, const struct mp_replay_report *report)
     fprintf(file, "Peak requested: %s\n\n", in_mebibytes(trace->peak_requested_bytes).text);
 }
 
-static void print_failed_row(FILE *file, const struct mp_outcome *outcome)
+static void print_failed_row(FILE *file, const struct mp_trace *trace,
+                             const struct mp_outcome *outcome)
 {
     if (outcome->ending == MP_UNSUPPORTED)
         fputs("  unsupported", file);
     else
         fputs(outcome->ending == MP_OUT_OF_MEMORY ? "  out of memory" : "  failed", file);
     if (outcome->problem.line > 0)
-        fprintf(file, " at line %u", outcome->problem.line);
+        fprintf(file, " at %s %u", mp_trace_line_word(trace), outcome->problem.line);
     fputc('\n', file);
 }
 
@@ -79,7 +80,7 @@ static void print_row(FILE *file, const struct mp_replay_report *report,
 {
     fprintf(file, "%-15s", result->allocator->name);
     if (result->outcome.ending != MP_FINISHED) {
-        print_failed_row(file, &result->outcome);
+        print_failed_row(file, &report->trace, &result->outcome);
         return;
     }
     if (report->repeats > 0)

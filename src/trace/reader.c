@@ -2,14 +2,11 @@
 
 #include "trace/array.h"
 
-/* Beyond any device, and far enough from 2^64 that no sum of sizes overflows. */
-#define MAX_BYTES ((uint64_t)1 << 60)
-
 bool mp_reader_size(struct mp_reader *reader, size_t column, uint64_t *bytes)
 {
     if (!mp_table_number(reader->table, column, bytes))
         return false;
-    if (*bytes > MAX_BYTES / reader->scale)
+    if (*bytes > MP_MAX_TRACE_BYTES / reader->scale)
         return mp_table_reject(reader->table, column, "makes a block of more than 1 EiB");
     *bytes *= reader->scale;
     return true;
@@ -33,7 +30,7 @@ bool mp_reader_allocate(struct mp_reader *reader, uint64_t bytes, uint32_t strea
 {
     struct mp_trace *trace = reader->trace;
     reader->live_bytes += bytes;
-    if (reader->live_bytes > MAX_BYTES)
+    if (reader->live_bytes > MP_MAX_TRACE_BYTES)
         return mp_problem_set(reader->problem, line, "the live blocks total more than 1 EiB");
     if (reader->live_bytes > trace->peak_requested_bytes)
         trace->peak_requested_bytes = reader->live_bytes;

@@ -5,6 +5,9 @@
 #include "trace/table.h"
 #include "trace/trace.h"
 
+/* Beyond any device, and far enough from 2^64 that no sum of sizes overflows. */
+#define MP_MAX_TRACE_BYTES ((uint64_t)1 << 60)
+
 struct mp_reader {
     struct mp_table *table;
     struct mp_trace *trace;
@@ -17,7 +20,7 @@ struct mp_reader {
 /* Reads a column of the current row as a size, and scales it. */
 bool mp_reader_size(struct mp_reader *reader, size_t column, uint64_t *bytes);
 
-/* Appends the allocation of a new block. `bytes` comes from mp_reader_size and is not 0. */
+/* Appends the allocation of a new block. `bytes` is from 1 to MP_MAX_TRACE_BYTES. */
 bool mp_reader_allocate(struct mp_reader *reader, uint64_t bytes, uint32_t stream, uint32_t line);
 
 /* Appends the free of the block that the step at index `allocation` allocated. */

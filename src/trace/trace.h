@@ -1,4 +1,4 @@
-/* An allocation trace, read from CSV and resolved so that replaying it needs no look-ups. */
+/* An allocation trace, resolved so that replaying it needs no look-ups. */
 #ifndef MILLPOND_TRACE_TRACE_H
 #define MILLPOND_TRACE_TRACE_H
 
@@ -27,6 +27,8 @@ struct mp_trace {
     uint32_t block_count;
     uint32_t stream_count;
     uint64_t peak_requested_bytes;
+    /* Its lines are then the numbers of records. */
+    bool is_recording;
 
     /* Left out of the steps: frees of blocks that were not live, and RMM's failed allocations. */
     uint32_t unknown_frees;
@@ -36,7 +38,13 @@ struct mp_trace {
     uint32_t rounded_line;
 };
 
-/* Reads a file to its end, multiplying sizes by `scale`. A failure leaves nothing to release. */
+/* What a message calls the trace's lines. */
+static inline const char *mp_trace_line_word(const struct mp_trace *trace)
+{
+    return trace->is_recording ? "record" : "line";
+}
+
+/* Reads CSV to its end, multiplying sizes by `scale`. A failure leaves nothing to release. */
 bool mp_trace_read(FILE *file, uint64_t scale, struct mp_trace *trace, struct mp_problem *problem);
 
 void mp_trace_release(struct mp_trace *trace);
