@@ -23,5 +23,9 @@ target_link_libraries(millpond-bench-copies PRIVATE millpond_bench_support millp
 add_executable(millpond-scaling scaling.c)
 target_link_libraries(millpond-scaling PRIVATE millpond_bench_support millpond)
 
-set_target_properties(millpond-bench millpond-bench-copies millpond-scaling PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# It writes large recordings on which to time `millpond report`.
+add_executable(millpond-bench-recording recording.c ../tests/support/builder.c)
+target_include_directories(millpond-bench-recording PRIVATE ../src ../tests)
+
+set_target_properties(millpond-bench millpond-bench-copies millpond-scaling millpond-bench-recording
+    PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
