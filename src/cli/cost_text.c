@@ -10,7 +10,16 @@ static const char *const titles[MP_COST_ALLOCATORS] = {"cudaMalloc", "Millpond"}
 /* Unrounded, so that two figures look equal only if they are. */
 static void print_taken(FILE *file, int64_t bytes)
 {
-    fprintf(file, " %6.10g MiB", (double)bytes / (double)MP_MIB);
+    fprintf(file, " %7.10g MiB", (double)bytes / (double)MP_MIB);
+}
+
+/* In tenths of a MiB, a block with a small request in it would look empty. */
+static void print_rest(FILE *file, uint64_t bytes, const char *state)
+{
+    if (bytes < MP_DRIVER_BLOCK)
+        fprintf(file, ", %.10g KiB %s", (double)bytes / (double)MP_KIB, state);
+    else
+        fprintf(file, ", %s %s", mp_size_format(bytes).text, state);
 }
 
 static void print_rounding(FILE *file, const struct mp_cost_request *request,
@@ -30,22 +39,22 @@ static void print_driver_reason(FILE *file, const millpond_cost *cost)
         uint64_t lost = cost->driver_bytes - cost->padded_bytes;
         fputs("whole 2 MiB blocks of its own", file);
         if (lost > 0)
-            fprintf(file, ", %s lost", mp_size_format(lost).text);
+            print_rest(file, lost, "lost");
         return;
     }
     if (cost->driver_bytes > 0)
         fputs("a new 2 MiB block", file);
     else
         fprintf(file, "room in the block of #%" PRIu64, cost->driver_block + 1);
-    fprintf(file, ", %s left", mp_size_format(cost->driver_room_bytes).text);
+    print_rest(file, cost->driver_room_bytes, "left");
 }
 
 static void print_pool_reason(FILE *file, const struct mp_cost_report *report,
                               const millpond_cost *cost)
 {
     const char *growth = report->device.has_virtual_memory ? "new pages" : "a new slab";
-    fprintf(file, "%s, %s idle", cost->pool_bytes > 0 ? growth : "room in the pool",
-            mp_size_format(cost->pool_idle_bytes).text);
+    fputs(cost->pool_bytes > 0 ? growth : "room in the pool", file);
+    print_rest(file, cost->pool_idle_bytes, "idle");
 }
 
 static void print_row(FILE *file, const struct mp_cost_report *report,
@@ -61,7 +70,7 @@ static void print_row(FILE *file, const struct mp_cost_report *report,
     if (is_measured)
         print_taken(file, request->measured_bytes[allocator]);
     else if (report->measured_count[allocator] > 0)
-        fprintf(file, " %10s", "-");
+        fprintf(file, " %11s", "-");
     fputs(is_measured && request->measured_bytes[allocator] != predicted ? "* " : "  ", file);
     print_rounding(file, request, cost);
     if (cost->padded_bytes == 0)
@@ -86,8 +95,8 @@ static void print_table(FILE *file, const struct mp_cost_report *report,
     }
     fprintf(file, "%s takes %s for the %s requested\n", titles[allocator],
             mp_size_format(taken).text, mp_size_format(requested).text);
-    fprintf(file, "%4s  %-*s  Predicted%s  Why\n", "#", (int)width, "Request",
-            report->measured_count[allocator] > 0 ? "   Measured" : "");
+    fprintf(file, "%4s  %-*s   Predicted%s  Why\n", "#", (int)width, "Request",
+            report->measured_count[allocator] > 0 ? "    Measured" : "");
     for (size_t i = 0; i < report->count; i++)
         print_row(file, report, allocator, i, (int)width);
     fputc('\n', file);

@@ -159,9 +159,9 @@ static void each_cost_has_its_reason(void **state)
     (void)state;
     RUN(NULL, MP_EXIT_OK, "4000", "18000", "2.5MiB", "100x3", "0");
     assert_printed("cudaMalloc takes 6 MiB for the 2.5 MiB requested");
-    assert_printed("2 MiB      2 MiB  rounded to 4096; a new 2 MiB block");
-    assert_printed("0 MiB      0 MiB  rounded to 18432; room in the block of #1");
-    assert_printed("whole 2 MiB blocks of its own, 1.5 MiB lost");
+    assert_printed("2 MiB       2 MiB  rounded to 4096; a new 2 MiB block");
+    assert_printed("0 MiB       0 MiB  rounded to 18432; room in the block of #1");
+    assert_printed("whole 2 MiB blocks of its own, 1536 KiB lost");
     assert_printed("pitch 512; room in the pool");
     assert_printed("5 of 5 agree under cudaMalloc, and 5 of 5 under Millpond");
     assert_null(strstr(output, "noisy"));
