@@ -6,7 +6,7 @@
 #include "report/html_data.h"
 
 #define MP_THREAD_LANES 4
-#define MP_STREAM_LANES 16
+#define MP_STREAM_LANES 12
 
 /* In order: the threads, all other threads, the streams, all other streams. */
 struct mp_lanes {

@@ -14,7 +14,7 @@ function rowsAt(device, time) {
 function balanceTable(device) {
   const total = sum(device.rows);
   const chosen = view.moment !== device.peakTime && rowsAt(device, view.moment);
-  const amount = (bytes) => make(bytes ? 'td.number' : 'td.number.muted', bytes ? formatBytes(bytes) : '–');
+  const amount = (bytes) => make('td.number', bytes ? formatBytes(bytes) : make('span.muted', '–'));
   const rows = report.rowTerms.map((term, row) => make('tr',
     withTitle(make('th', swatch(ROW_COLOURS[row]), term.label), term.meaning),
     amount(device.rows[row]),

@@ -42,9 +42,10 @@ class Pen {
   }
 
   // Text that needs more than `room` is cut. `colour` may also be a plain one, such as "#fff".
-  text(text, x, y, { colour = 'muted', align = 'left', room = Infinity, weight = 400 } = {}) {
+  text(text, x, y, style = {}) {
+    const { colour = 'muted', align = 'left', room = Infinity } = style;
     const { context } = this;
-    context.font = `${weight} 11px ${this.value('sans')}`;
+    context.font = `${style.weight ?? 400} 11px ${this.value(style.font ?? 'sans')}`;
     context.fillStyle = colour.startsWith('#') ? colour : this.value(colour);
     context.textAlign = align;
     const width = context.measureText(text).width;
@@ -57,15 +58,14 @@ class Pen {
 
   // A label inside a box, in whichever of black and white reads better on its colour.
   label(text, colour, x, y, width) {
-    const isDark = ['blue', 'vermilion'].includes(colour);
-    const ink = colour === 'mist' ? 'ink' : (isDark ? '#ffffff' : '#0b1216');
+    const ink = { blue: '#ffffff', slate: 'ink', mist: 'ink' }[colour] ?? '#0b1216';
     if (width > 36)
-      this.text(text, x + 5, y + 0.5, { colour: ink, room: width - 10, weight: 500 });
+      this.text(text, x + 5, y + 0.5, { colour: ink, room: width - 10, weight: 500, font: 'mono' });
   }
 
   // Labels the times from `start` to `end`, which lie between `left` and the right edge.
   timeAxis(start, end, left, top) {
-    const least = Math.max(1, (end - start) * 90 / Math.max(this.width - left, 1));
+    const least = Math.max(1, (end - start) * 72 / Math.max(this.width - left, 1));
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * [1, 2, 5, 10].find((factor) => power * factor >= least);
     const first = Math.ceil(start / step);

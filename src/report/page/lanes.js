@@ -34,6 +34,14 @@ function laneOf(isStream, number) {
     lanes.find((lane) => lane.isRest);
 }
 
+function pieceName(piece) {
+  return piece.name || PIECE_KINDS[piece.kind];
+}
+
+function pieceTop(lane) {
+  return view.detail.lanes.indexOf(lane) * LANES.height + (LANES.height - LANES.pieceHeight) / 2;
+}
+
 function pieceColour(piece, lane, blockerLane) {
   const { stall } = view;
   if (!lane.isStream)
@@ -65,10 +73,10 @@ function drawPieces(pen, margin, lane, top) {
       continue;
     last = { x, colour };
     const opacity = piece.count === 1 ? 1 : 0.3 + 0.5 * (1 - piece.idle / (piece.length || 1));
-    const drawn = width > 3 && piece.count === 1 ? width - 1 : Math.max(width, piece.count > 1 ? 1 : 1.5);
-    pen.box(colour, x, top, drawn, LANES.pieceHeight, opacity);
+    const gap = width > 3 && piece.count === 1 ? 1 : 0;
+    pen.box(colour, x, top, width - gap, LANES.pieceHeight, opacity);
     if (piece.count === 1)
-      pen.label(piece.name || PIECE_KINDS[piece.kind], colour, x, top + LANES.pieceHeight / 2, width);
+      pen.label(pieceName(piece), colour, x, top + LANES.pieceHeight / 2, width);
   }
 }
 
@@ -91,8 +99,7 @@ function markAwaitedKernel(pen, margin, stall) {
   if (!kernel || !isOnShow(kernel))
     return;
   const { x, width } = spanOnShow(pen, margin, kernel);
-  const top = view.detail.lanes.indexOf(lane) * LANES.height + (LANES.height - LANES.pieceHeight) / 2;
-  pen.outline('ink', x - 2, top - 2, width + 4, LANES.pieceHeight + 4);
+  pen.outline('ink', x - 2, pieceTop(lane) - 2, width + 4, LANES.pieceHeight + 4);
 }
 
 function drawLanes() {
@@ -106,13 +113,12 @@ function drawLanes() {
   }
   lanes.forEach((lane, i) => {
     const y = i * LANES.height;
-    const top = y + (LANES.height - LANES.pieceHeight) / 2;
     const [name, traits] = laneNames(lane);
     pen.box('line', 0, y + LANES.height, pen.width, 1);
     pen.text(name, 0, y + (traits ? 11 : 17), { colour: 'ink', weight: 500, room: margin - 4 });
     pen.text(traits, 0, y + 24, { room: margin - 4 });
-    drawPieces(pen, margin, lane, top);
-    drawStalls(pen, margin, lane, top);
+    drawPieces(pen, margin, lane, pieceTop(lane));
+    drawStalls(pen, margin, lane, pieceTop(lane));
   });
   if (view.stall)
     markAwaitedKernel(pen, margin, view.stall);
@@ -172,7 +178,7 @@ function describePiece({ piece, stall }) {
   byId('lanes').style.cursor = stall ? 'pointer' : '';
   if (!piece)
     return;
-  const name = make('span.code', piece.name || PIECE_KINDS[piece.kind]);
+  const name = make('span.code', pieceName(piece));
   const when = ` from ${formatInstant(piece.start, (range.end - range.start) / 1000)}`;
   fill('lanes-readout', piece.count === 1 ? [name, `: ${formatTime(piece.length)}`, when] : [
     `${formatCount(piece.count)} merged, busy for ${formatTime(piece.length - piece.idle)} of `,

@@ -1,4 +1,4 @@
-// Acts on the reader's choices, each of which resets those after it: process, device, moment, stall.
+// Acts on the reader's choices: a process, and within it a device, a moment and a stall.
 
 const lists = { ranks: null, stalls: null };
 

@@ -1,7 +1,13 @@
 // The blocks that are live at the chosen moment, by address, in lines that wrap as text does.
 
 const SITE_COLOURS = ['blue', 'orange', 'green', 'purple', 'sky', 'vermilion', 'yellow'];
-const MAP = { lineHeight: 22, lineGap: 4, widestGap: 14, narrowestBlock: 3, leastGapBytes: 512 };
+
+// In pixels. A block shows its size from `sizedWidth`, and its site too from `namedWidth`.
+const MAP = { lineHeight: 22, lineGap: 4, widestGap: 14, narrowestBlock: 3, sizedWidth: 68,
+  namedWidth: 130 };
+
+// A smaller gap is only alignment.
+const LEAST_GAP_BYTES = 512;
 
 const addressMap = { blocks: [], boxes: [], pointed: -1, sites: new Map(), colours: new Map() };
 
@@ -34,7 +40,8 @@ function keptMoment(device, time) {
   const { step } = device.map;
   if (step === 0)
     return time;
-  const nearest = step * Math.min(Math.round(time / step), Math.floor(view.process.duration / step));
+  const last = Math.floor(view.process.duration / step);
+  const nearest = step * Math.min(Math.round(time / step), last);
   return Math.abs(device.peakTime - time) <= Math.abs(nearest - time) ? device.peakTime : nearest;
 }
 
@@ -46,7 +53,7 @@ function measureBlocks(blocks, length) {
   const sizes = blocks.map((block, i) => {
     const before = blocks[i - 1];
     const gap = before ? block.address - before.address - before.bytes : 0;
-    const hasGap = gap >= MAP.leastGapBytes && before.count === 1;
+    const hasGap = gap >= LEAST_GAP_BYTES && before.count === 1;
     return {
       gap: hasGap ? Math.min(gap * scale, widestGap) : 0,
       width: Math.max(block.bytes * scale, narrowest),
@@ -56,18 +63,22 @@ function measureBlocks(blocks, length) {
   return sizes.map(({ gap, width }) => ({ gap: gap * shrink, width: width * shrink }));
 }
 
-// A block that passes the end of a line has a box on each line.
+// A block that passes the end of a line has a box on each line, and a label on one.
 function layOutBlocks(blocks, lineWidth, lineCount) {
   const boxes = [];
   let at = 0;
   measureBlocks(blocks, lineWidth * lineCount).forEach(({ gap, width }, index) => {
     const start = at + gap;
     at = start + width;
+    const own = [];
     for (let line = Math.floor(start / lineWidth); line * lineWidth < at - 0.01; line++) {
       const x = Math.max(start - line * lineWidth, 0);
       const y = line * (MAP.lineHeight + MAP.lineGap);
-      boxes.push({ index, x, y, width: Math.min(at - line * lineWidth, lineWidth) - x });
+      own.push({ index, x, y, width: Math.min(at - line * lineWidth, lineWidth) - x });
     }
+    const widest = Math.max(...own.map((box) => box.width));
+    const labelled = own.find((box) => box.width >= Math.min(widest, MAP.namedWidth));
+    boxes.push(...own.map((box) => ({ ...box, hasLabel: box === labelled })));
   });
   return boxes;
 }
@@ -77,19 +88,19 @@ function drawMap() {
   const canvas = byId('map');
   // The height suits the peak, so that the page stays still while the moment moves.
   const crowd = view.device.blocks.filter((block) => isLive(block, view.device.peakTime)).length;
-  const lineCount = clamp(Math.ceil(crowd * 14 / Math.max(canvas.clientWidth, 1)), 2, 8);
+  const lineCount = clamp(Math.ceil(crowd * 10 / Math.max(canvas.clientWidth, 1)), 2, 6);
   const pen = beginChart(canvas, lineCount * (MAP.lineHeight + MAP.lineGap) - MAP.lineGap);
   for (let line = 0; line < lineCount; line++)
     pen.box('wash', 0, line * (MAP.lineHeight + MAP.lineGap), pen.width, MAP.lineHeight);
   addressMap.boxes = pen.width > 0 ? layOutBlocks(blocks, pen.width, lineCount) : [];
-  for (const { index, x, y, width } of addressMap.boxes) {
+  for (const { index, x, y, width, hasLabel } of addressMap.boxes) {
     const block = blocks[index];
     const left = Math.round(x);
     const drawn = Math.round(x + width) - left - (width >= 2.5 && block.count === 1 ? 1 : 0);
     pen.box(siteColour(block.site), left, y, drawn, MAP.lineHeight);
     const name = addressMap.sites.get(block.site)?.function;
-    const text = present([formatBytes(block.bytes), width > 130 && name]).join('  ');
-    if (width > 64)
+    const text = present([formatBytes(block.bytes), width >= MAP.namedWidth && name]).join('  ');
+    if (hasLabel && width >= MAP.sizedWidth)
       pen.label(text, siteColour(block.site), x, y + MAP.lineHeight / 2, width);
   }
   for (const { x, y, width } of addressMap.boxes.filter((box) => box.index === pointed))
@@ -132,7 +143,7 @@ function showMap() {
   const blocks = device.blocks.filter((block) => isLive(block, time));
   Object.assign(addressMap, { blocks, pointed: -1 });
   const count = sum(blocks.map((block) => block.count));
-  fill('map-title', `Address map at ${time === device.peakTime ? 'the peak' : formatInstant(time)}`);
+  fill('map-title', 'Address map at ', time === device.peakTime ? 'the peak' : formatInstant(time));
   fill('map-summary',
     count === 0 ? 'No block is live.' :
       `${formatBytes(sum(blocks.map((block) => block.bytes)))} in ${counted(count, 'block')}.`,

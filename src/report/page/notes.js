@@ -2,6 +2,7 @@
 
 const PAGE_TERMS = [
   { label: 'Peak', meaning: 'The instant at which the process held most on a device.' },
+  { label: 'Timeline', meaning: 'Each step is the highest balance of a short stretch of time.' },
   { label: 'Block', meaning: 'One allocation, from its call to its last free.' },
   { label: 'Call site', meaning: 'The allocations from one place, of one kind, with one tag.' },
   { label: 'Stall', meaning: 'A slow wait of the host’s for the GPU that is not ordinary.' },
@@ -24,11 +25,12 @@ function reportOmissions() {
   ];
 }
 
-function deviceOmissions({ device, stride, map }) {
+function deviceOmissions({ device, stretch, map }) {
   return [
-    stride > 1 && `Each point of GPU ${device}’s timeline is the highest of ${stride}.`,
-    map.step > 0 && `GPU ${device} had ${counted(map.blockCount, 'block')}, so its address map is ` +
-      `kept for the peak and for a moment every ${formatTime(map.step)}` +
+    stretch > 1 && `GPU ${device}’s timeline keeps the highest and the last balance of every ` +
+      `${formatTime(stretch)}.`,
+    map.step > 0 && `GPU ${device} had ${counted(map.blockCount, 'block')}, so its address map ` +
+      `is kept for the peak and for a moment every ${formatTime(map.step)}` +
       (map.isMerged ? ', with neighbours merged under the site of the largest.' : '.'),
   ];
 }
@@ -52,7 +54,7 @@ function processOmissions() {
     detail.sites.length < process.siteCount && `${formatCount(detail.sites.length)} of ` +
       `${formatCount(process.siteCount)} call sites are listed, and the last row sums the rest.`,
     detail.stalls.length < process.stallCount && `${formatCount(detail.stalls.length)} of ` +
-      `${formatCount(process.stallCount)} slow waits are listed and marked. All count in the totals.`,
+      `${formatCount(process.stallCount)} slow waits are listed. All count in the totals.`,
     detail.devices.map(deviceOmissions),
     laneOmissions(detail),
   ];

@@ -53,7 +53,7 @@ function showSites() {
   list.sort(columns[2]);
   const others = process.siteCount - detail.sites.length;
   if (others > 0) {
-    const cells = columns.slice(2).map((column) => make('td.number', column.cell(detail.otherSites)));
+    const cells = columns.slice(2).map(({ cell }) => make('td.number', cell(detail.otherSites)));
     list.element.append(
       make('tfoot', make('tr', make('td', counted(others, 'other site')), make('td'), cells)));
   }

@@ -5,10 +5,11 @@ function causeTable(amounts, colourOf) {
   const total = sum(amounts);
   const causes = amounts.map((amount, cause) => ({ amount, cause, ...report.causeTerms[cause] }))
     .filter(({ amount }) => amount > 0).sort((a, b) => b.amount - a.amount);
-  return make('table.causes', make('tbody', causes.map(({ amount, cause, label, meaning }) => make('tr',
+  const rows = causes.map(({ amount, cause, label, meaning }) => make('tr',
     withTitle(make('th', label), meaning),
     make('td.gauge', bar([[amount, colourOf(cause)]], total)),
-    make('td.number', formatTime(amount))))));
+    make('td.number', formatTime(amount))));
+  return make('table.causes', make('tbody', rows));
 }
 
 function showLostTime() {

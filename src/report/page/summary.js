@@ -14,7 +14,8 @@ function showFacts() {
   ];
   fill('command', process.command && ['$ ', make('span', process.command)]);
   fill('facts', present(facts).map((fact) => [make('span', fact), ' ']));
-  document.title = present([fileName(process.command.split(' ')[0]), 'Millpond report']).join(' · ');
+  const program = fileName(process.command.split(' ')[0]);
+  document.title = present([program, 'Millpond report']).join(' · ');
 }
 
 function findingElement(finding) {
@@ -28,13 +29,13 @@ function findingElement(finding) {
       make('p.cost', costs.join(' and '), finding.isEstimate && make('span', ' an estimate')),
     make('h2', finding.title),
     (who || finding.function) && make('p', make('span.muted', who), placeElements(finding)),
-    make('p.text', finding.text),
+    make('p.text', tieUnits(finding.text)),
     finding.fix && make('p.fix', make('b', 'Fix'), ' ', finding.fix));
 }
 
 function showFindings() {
-  const none = 'No findings. Nothing that was recorded is worth changing.';
-  fill('verdict', report.verdict);
+  const none = 'No findings. The caveats say what the recording could not show.';
+  fill('verdict', tieUnits(report.verdict));
   fill('findings', report.findings.map(findingElement),
     report.findings.length === 0 && make('li.empty', none));
 }

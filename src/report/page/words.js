@@ -43,6 +43,11 @@ function formatShare(part, whole) {
   return percent === 0 ? '<1%' : `${percent}%`.replace('-', '−');
 }
 
+// Keeps each number in one of the report's sentences on the same line as its unit.
+function tieUnits(sentence) {
+  return sentence.replace(/(\d) (?=([KMGT]iB|B|[mµn]?s)\b)/g, '$1\u00a0');
+}
+
 function fileName(path) {
   return path.slice(path.lastIndexOf('/') + 1);
 }
