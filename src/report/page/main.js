@@ -32,6 +32,7 @@ function chooseDevice(device) {
   if (device)
     chooseMoment(device.peakTime);
   showSites();
+  showOmissions();
 }
 
 function chooseStall(stall) {
@@ -64,7 +65,6 @@ function chooseProcess(process) {
     showLanesLegend();
   lists.stalls = showStallList(chooseStall);
   chooseStall(detail?.stalls.find((stall) => !stall.isOrdinary) ?? null);
-  showOmissions();
 }
 
 function redraw() {

@@ -19,7 +19,8 @@ function reportOmissions() {
     packed.details.length < processes.length &&
       `${counted(packed.details.length, 'process has', 'processes have')} charts and lists; the ` +
       'others have their totals.',
-    caveats.length < caveatCount && `${caveats.length} of ${caveatCount} caveats are shown.`,
+    caveats.length < caveatCount &&
+      `${caveats.length} of ${formatCount(caveatCount)} caveats are shown.`,
     packed.hasCutTexts && 'Long names are cut where “…” stands.',
     packed.hasDroppedTexts && 'There were too many names to keep them all.',
   ];
@@ -55,7 +56,7 @@ function processOmissions() {
       `${formatCount(process.siteCount)} call sites are listed, and the last row sums the rest.`,
     detail.stalls.length < process.stallCount && `${formatCount(detail.stalls.length)} of ` +
       `${formatCount(process.stallCount)} slow waits are listed. All count in the totals.`,
-    detail.devices.map(deviceOmissions),
+    view.device && deviceOmissions(view.device),
     laneOmissions(detail),
   ];
 }
