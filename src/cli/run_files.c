@@ -39,7 +39,7 @@ bool mp_run_files_prepare(struct mp_run_files *files, const char *name, struct m
 static size_t stem_length(const char *name)
 {
     const char *dot = strrchr(name, '.');
-    return dot ? (size_t)(dot - name) : strlen(name);
+    return dot && dot > name ? (size_t)(dot - name) : strlen(name);
 }
 
 static bool add_if_of_run(struct mp_run_files *files, const char *name)
