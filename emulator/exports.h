@@ -45,6 +45,8 @@
     \
     CALL(cuStreamCreate, 0) \
     CALL(cuStreamDestroy_v2, 0) \
+    CALL(cuStreamGetFlags, 0) \
+    CALL(cuStreamGetPriority, 0) \
     CALL(cuStreamGetCtx, 9020) \
     CALL(cuStreamGetId, 12000) \
     CALL(cuStreamQuery, 0) \

@@ -8,8 +8,7 @@
 
 /* The values of CUpointer_attribute that the library does not declare. */
 enum {
-    ATTRIBUTE_CONTEXT = 1,
-    ATTRIBUTE_DEVICE_ORDINAL = 9
+    ATTRIBUTE_CONTEXT = 1
 };
 
 enum {
@@ -70,7 +69,7 @@ static CUresult answer(void *value, CUpointer_attribute attribute, const struct 
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
         *(unsigned *)value = known->is_managed;
         return CUDA_SUCCESS;
-    case ATTRIBUTE_DEVICE_ORDINAL:
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         *(int *)value = known->device;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:

@@ -166,6 +166,27 @@ CUresult cuStreamDestroy_v2(CUstream handle)
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamGetFlags(CUstream handle, unsigned *flags)
+{
+    ENTER(cuStreamGetFlags);
+    if (!flags)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct stream *stream = NULL;
+    TRY(stream_find(handle, &stream));
+    *flags = stream->kind == STREAM_NON_BLOCKING ? CU_STREAM_NON_BLOCKING : 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetPriority(CUstream handle, int *priority)
+{
+    ENTER(cuStreamGetPriority);
+    if (!priority)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct stream *stream = NULL;
+    *priority = 0;
+    return stream_find(handle, &stream);
+}
+
 CUresult cuStreamGetCtx(CUstream handle, CUcontext *context)
 {
     ADMIT(cuStreamGetCtx);

@@ -287,6 +287,13 @@ typedef int (*millpond_out_of_memory_callback)(int device, size_t bytes, unsigne
 MILLPOND_API millpond_status
 millpond_set_out_of_memory_callback(millpond_out_of_memory_callback callback, void *user_data);
 
+/*
+ * Labels the calling thread's allocations from now on, in a recording: Millpond's own, and under
+ * `millpond explain` all others too. NULL or "" ends that. The text is copied. Without a recording
+ * it does nothing.
+ */
+MILLPOND_API millpond_status millpond_set_tag(const char *tag);
+
 /* The cause of this thread's latest failure, or "". Valid until the thread's next failure. */
 MILLPOND_API const char *millpond_last_error(void);
 

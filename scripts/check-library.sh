@@ -8,7 +8,7 @@ library=${1:?give the path of libmillpond.so}
 header=$(dirname "$0")/../include/millpond.h
 
 declared=$(tr '\n' ' ' <"$header" | grep -oE 'MILLPOND_API [a-z][^(;#]*\(' |
-    sed -E 's/.*(millpond_[a-z_]+)\($/\1/' | sort)
+    sed -E 's/.*(millpond_[a-z0-9_]+)\($/\1/' | sort)
 exported=$(nm --dynamic --defined-only "$library" | awk '$2 != "A" { print $3 }' |
     sed 's/@.*//' | sort)
 if ! diff <(echo "$declared") <(echo "$exported") >&2; then

@@ -1,6 +1,6 @@
 # The library. Programs in this project that need its inner headers link millpond_inner.
 file(GLOB sources CONFIGURE_DEPENDS
-    os/*.c driver/*.c heap/*.c order/*.c pages/*.c host/*.c pool/*.c copy/*.c)
+    os/*.c driver/*.c heap/*.c order/*.c pages/*.c host/*.c record/*.c pool/*.c copy/*.c)
 
 add_library(millpond_objects OBJECT ${sources})
 target_include_directories(millpond_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)

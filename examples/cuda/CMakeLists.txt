@@ -34,6 +34,9 @@ add_cuda_example(slow_free slow_free.cu)
 target_compile_options(slow_free PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
 target_link_libraries(slow_free PRIVATE CUDA::cuda_driver OpenMP::OpenMP_CXX)
 
+add_cuda_example(stalls stalls.cu)
+target_compile_options(stalls PRIVATE -g)
+
 add_cuda_example(thrust_sort thrust_sort.cu)
 
 add_cuda_example(pageable_copies pageable_copies.cu)

@@ -1,5 +1,6 @@
 /* millpond_upload, millpond_download and their 2D forms. */
 #include "copy/staged.h"
+#include "copy/watched.h"
 #include "order/capture.h"
 #include "os/error.h"
 #include "pool/device.h"
@@ -79,6 +80,19 @@ static bool is_plain(const struct mp_transfer *transfer, CUstream stream)
            status == CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+static millpond_status copy_on(const struct mp_transfer *transfer, CUstream stream)
+{
+    if (is_plain(transfer, stream))
+        return explain(mp_transfer_submit(transfer, stream), transfer);
+    struct mp_stream entered;
+    CUresult result = mp_stream_enter(&entered, stream, NULL);
+    if (result != CUDA_SUCCESS)
+        return mp_driver_fail(result, "copy on this stream");
+    millpond_status status = copy_entered(transfer, &entered);
+    mp_stream_leave(&entered);
+    return status;
+}
+
 static millpond_status copy(struct mp_transfer transfer, millpond_stream stream)
 {
     if (transfer.row_bytes == 0 || transfer.rows == 0)
@@ -91,15 +105,12 @@ static millpond_status copy(struct mp_transfer transfer, millpond_stream stream)
     millpond_status status = mp_start();
     if (status != MILLPOND_OK)
         return status;
-    if (is_plain(&transfer, stream))
-        return explain(mp_transfer_submit(&transfer, stream), &transfer);
-
-    struct mp_stream entered;
-    CUresult result = mp_stream_enter(&entered, stream, NULL);
-    if (result != CUDA_SUCCESS)
-        return mp_driver_fail(result, "copy on this stream");
-    status = copy_entered(&transfer, &entered);
-    mp_stream_leave(&entered);
+    struct mp_watch watch = mp_watch_call(stream);
+    status = copy_on(&transfer, stream);
+    if (mp_watch_stop(&watch) && status == MILLPOND_OK)
+        mp_watch_transfer(&watch, transfer, MP_COPY_BY_MILLPOND);
+    else if (watch.sink)
+        mp_watch_end(&watch);
     return status;
 }
 

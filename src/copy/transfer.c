@@ -47,6 +47,11 @@ bool mp_is_pageable(const void *host)
     return has_type((uintptr_t)host, 0);
 }
 
+bool mp_is_device_memory(CUdeviceptr address)
+{
+    return has_type(address, CU_MEMORYTYPE_DEVICE);
+}
+
 static bool share_a_reservation(CUdeviceptr a, CUdeviceptr b)
 {
     CUpointer_attribute name = CU_POINTER_ATTRIBUTE_RANGE_START_ADDR;
@@ -61,7 +66,7 @@ bool mp_transfer_fits_device(const struct mp_transfer *transfer)
     CUdeviceptr first = transfer->device;
     CUdeviceptr last =
         first + (transfer->rows - 1) * transfer->device_pitch + transfer->row_bytes - 1;
-    if (!has_type(first, CU_MEMORYTYPE_DEVICE))
+    if (!mp_is_device_memory(first))
         return false;
     /* In virtual memory, each mapping is a range of its own. */
     for (CUdeviceptr next = first; next <= last;) {

@@ -40,6 +40,8 @@
     CALL(stream_destroy, cuStreamDestroy_v2, 0, (CUstream)) \
     CALL(stream_synchronize, cuStreamSynchronize, 0, (CUstream)) \
     CALL(stream_wait_event, cuStreamWaitEvent, 0, (CUstream, CUevent, unsigned)) \
+    CALL(stream_get_flags, cuStreamGetFlags, 0, (CUstream, unsigned *)) \
+    CALL(stream_get_priority, cuStreamGetPriority, 0, (CUstream, int *)) \
     CALL(stream_get_context, cuStreamGetCtx, 9020, (CUstream, CUcontext *)) \
     \
     CALL(event_create, cuEventCreate, 0, (CUevent *, unsigned)) \
@@ -70,6 +72,7 @@
     CALL(host_free, cuMemFreeHost, 0, (void *)) \
     CALL(host_register, cuMemHostRegister_v2, 0, (void *, size_t, unsigned)) \
     CALL(host_unregister, cuMemHostUnregister, 0, (void *)) \
+    CALL(host_get_flags, cuMemHostGetFlags, 0, (unsigned *, void *)) \
     CALL(managed_alloc, cuMemAllocManaged, 0, (CUdeviceptr *, size_t, unsigned)) \
     CALL(mem_get_range, cuMemGetAddressRange_v2, 0, (CUdeviceptr *, size_t *, CUdeviceptr)) \
     CALL(pointer_get_attributes, cuPointerGetAttributes, 0, \

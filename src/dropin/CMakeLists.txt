@@ -8,7 +8,21 @@ set_target_properties(millpond_driver_name PROPERTIES
     OUTPUT_NAME millpond-driver LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/activity\\.c$")
 add_library(millpond_dropin SHARED ${sources})
+
+include(${PROJECT_SOURCE_DIR}/cmake/CudaToolkit.cmake)
+if(MILLPOND_CUDA_INCLUDE_DIR AND MILLPOND_CUPTI_INCLUDE_DIR)
+    target_sources(millpond_dropin PRIVATE activity.c)
+    target_compile_definitions(millpond_dropin PRIVATE MP_HAS_CUPTI)
+    target_include_directories(millpond_dropin
+        SYSTEM PRIVATE ${MILLPOND_CUPTI_INCLUDE_DIR} ${MILLPOND_CUDA_INCLUDE_DIR})
+elseif(MILLPOND_REQUIRE_CUDA_HEADERS)
+    message(FATAL_ERROR "cupti.h was not found. Point CUDA_HOME at a toolkit that has it.")
+else()
+    message(STATUS "cupti.h was not found, so millpond explain will not trace kernels")
+endif()
+
 target_link_libraries(millpond_dropin PRIVATE millpond_inner millpond_driver_name)
 # Its names are the driver's too, and the pool's own must not stand in for a program's copy.
 target_link_options(millpond_dropin PRIVATE

@@ -5,6 +5,7 @@
 #include "dropin/settings.h"
 #include "dropin/shed.h"
 #include "dropin/wait.h"
+#include "dropin/watch_memory.h"
 #include "os/os.h"
 
 #define HOST_FLAGS (MP_SHELF_COUNT - MP_SHELF_HOST_FLAGS - 1U)
@@ -14,7 +15,8 @@
 
 static bool is_cacheable(uint64_t bytes)
 {
-    return bytes > 0 && bytes <= LARGEST_CACHED && mp_dropin_is_on() && !mp_is_capturing();
+    return bytes > 0 && bytes <= LARGEST_CACHED && mp_dropin_is_on() &&
+           !mp_settings.only_observes && !mp_is_capturing();
 }
 
 static void count(_Atomic uint64_t *counter)
@@ -114,33 +116,51 @@ static uint64_t allocate(enum mp_shelf shelf, uint64_t bytes)
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes)
 {
+    struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
+    CUresult result = CUDA_SUCCESS;
     uint64_t served = address ? allocate(MP_SHELF_DEVICE, bytes) : 0;
-    if (served) {
+    if (served)
         *address = served;
-        return CUDA_SUCCESS;
-    }
-    MP_RETURN_RETRYING(cuMemAlloc_v2, address, bytes);
+    else
+        MP_RETRYING(result, cuMemAlloc_v2, address, bytes);
+    struct mp_block_note block = {MP_MEMORY_PLAIN, result || !address ? 0 : *address,
+                                  .bytes = bytes};
+    return mp_watched_block(&watch, result, block);
+}
+
+static CUresult watched_pinned(struct mp_watch *watch, CUresult result, void **pointer,
+                               size_t bytes, unsigned flags)
+{
+    struct mp_block_note block = {MP_MEMORY_PINNED, result || !pointer ? 0 : (uintptr_t)*pointer,
+                                  .bytes = bytes};
+    if (flags & CU_MEMHOSTALLOC_WRITECOMBINED)
+        block.flags = MP_BLOCK_WRITE_COMBINED;
+    return mp_watched_block(watch, result, block);
 }
 
 CUresult cuMemAllocHost_v2(void **pointer, size_t bytes)
 {
+    struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
+    CUresult result = CUDA_SUCCESS;
     uint64_t served = pointer ? allocate(MP_SHELF_HOST, bytes) : 0;
-    if (served) {
+    if (served)
         *pointer = (void *)(uintptr_t)served;
-        return CUDA_SUCCESS;
-    }
-    MP_RETURN_RETRYING(cuMemAllocHost_v2, pointer, bytes);
+    else
+        MP_RETRYING(result, cuMemAllocHost_v2, pointer, bytes);
+    return watched_pinned(&watch, result, pointer, bytes, 0);
 }
 
 CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags)
 {
+    struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
+    CUresult result = CUDA_SUCCESS;
     uint64_t served =
         pointer && flags <= HOST_FLAGS ? allocate(MP_SHELF_HOST_FLAGS + flags, bytes) : 0;
-    if (served) {
+    if (served)
         *pointer = (void *)(uintptr_t)served;
-        return CUDA_SUCCESS;
-    }
-    MP_RETURN_RETRYING(cuMemHostAlloc, pointer, bytes, flags);
+    else
+        MP_RETRYING(result, cuMemHostAlloc, pointer, bytes, flags);
+    return watched_pinned(&watch, result, pointer, bytes, flags);
 }
 
 /* The driver rounds a row up to its pitch for one byte. The block that shows it joins the cache. */
@@ -172,16 +192,24 @@ static size_t pitch_unit(unsigned element)
 CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t rows,
                             unsigned element)
 {
+    struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     bool is_plain = address && pitch && (element == 4 || element == 8 || element == 16) &&
                     width <= LARGEST_PITCHED_WIDTH && is_cacheable(width) && is_cacheable(rows);
     size_t unit = is_plain ? pitch_unit(element) : 0;
     uint64_t row = unit ? mp_round_up(width, unit) : 0;
     uint64_t served =
         row && rows <= LARGEST_CACHED / row ? allocate(MP_SHELF_DEVICE, row * rows) : 0;
+    CUresult result = CUDA_SUCCESS;
     if (served) {
         *address = served;
         *pitch = row;
-        return CUDA_SUCCESS;
+    } else {
+        MP_RETRYING(result, cuMemAllocPitch_v2, address, pitch, width, rows, element);
     }
-    MP_RETURN_RETRYING(cuMemAllocPitch_v2, address, pitch, width, rows, element);
+    struct mp_block_note block = {MP_MEMORY_PITCHED, .bytes = width * rows};
+    if (result == CUDA_SUCCESS && address && pitch) {
+        block.address = *address;
+        block.size = *pitch * rows;
+    }
+    return mp_watched_block(&watch, result, block);
 }

@@ -1,5 +1,7 @@
 #include "dropin/cache.h"
 
+#include "dropin/watch_memory.h"
+
 #include <stdlib.h>
 
 /* Of the program's own peak: up to the first the cache grows freely, and past the second it sheds.
@@ -87,6 +89,7 @@ bool mp_cache_add(struct mp_cache *cache, const struct mp_cached *description)
     mp_tree_insert(&cache->by_address, &block->node);
     mp_cache_stock(cache, block->shelf)->held_bytes += block->range.size;
     count_as_live(cache, block);
+    mp_note_backing(cache, block);
     return true;
 }
 
@@ -96,6 +99,7 @@ void mp_cache_remove(struct mp_cache *cache, struct mp_cached *block)
     mp_tree_remove(&cache->by_address, &block->node);
     mp_cache_stock(cache, block->shelf)->held_bytes -= block->range.size;
     note_cached_bytes(cache);
+    mp_note_backing_gone(block);
 }
 
 static struct mp_cached *block_of(struct mp_node *node)

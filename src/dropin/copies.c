@@ -1,9 +1,10 @@
 /*
- * `--fast-copy`: large and 2D copies between pageable and device memory are staged as
- * millpond_upload's are. The driver gets every other copy, and every one that fails here, so the
- * errors are its own.
+ * Copies between host and device. With `--fast-copy`, large and 2D pageable ones are staged as
+ * millpond_upload's are. The driver gets the rest, and every one that fails here, so the errors are
+ * its own.
  */
 #include "copy/staged.h"
+#include "copy/watched.h"
 #include "dropin/gates.h"
 #include "dropin/real.h"
 #include "dropin/settings.h"
@@ -33,11 +34,6 @@ static struct route on(CUstream stream, struct route by_default)
     return (struct route){stream ? stream : by_default.stream, ASYNCHRONOUS};
 }
 
-static bool is_wanted(void)
-{
-    return mp_dropin_is_on() && mp_settings.fast_copy && !mp_is_capturing();
-}
-
 /* Earlier work, such as a host function, may write the source of an upload that waits for it. */
 static bool stage_in_order(const struct mp_transfer *transfer, const struct mp_stream *stream,
                            enum manner manner)
@@ -62,10 +58,11 @@ static bool stage(struct mp_transfer transfer, struct route route)
 {
     CUcontext current = NULL;
     struct mp_stream stream;
-    if (transfer.row_bytes == 0 || !mp_might_stage(&transfer) || !is_wanted() ||
-        route.stream == MILLPOND_ANY_STREAM || mp_transfer_normalise(&transfer) ||
-        !mp_might_stage(&transfer) || mp_cuda.context_get_current(&current) != CUDA_SUCCESS ||
-        !current || !mp_is_pageable(transfer.host) || !mp_transfer_fits_device(&transfer) ||
+    if (!mp_settings.fast_copy || transfer.rows == 0 || transfer.row_bytes == 0 ||
+        mp_is_capturing() || route.stream == MILLPOND_ANY_STREAM ||
+        mp_transfer_normalise(&transfer) || !mp_might_stage(&transfer) ||
+        mp_cuda.context_get_current(&current) != CUDA_SUCCESS || !current ||
+        !mp_is_pageable(transfer.host) || !mp_transfer_fits_device(&transfer) ||
         mp_stream_enter(&stream, route.stream, NULL) != CUDA_SUCCESS)
         return false;
     bool is_running =
@@ -77,23 +74,28 @@ static bool stage(struct mp_transfer transfer, struct route route)
     return is_done;
 }
 
-static bool upload(CUdeviceptr target, const void *source, size_t bytes, struct route route)
+/* These give the transfer that a call asks for, or an empty one if it is none of ours. */
+#define NO_TRANSFER ((struct mp_transfer){.rows = 0})
+
+static struct mp_transfer upload(CUdeviceptr target, const void *source, size_t bytes)
 {
-    return stage((struct mp_transfer){MP_UPLOAD, (char *)source, target, 0, 0, bytes, 1}, route);
+    return (struct mp_transfer){MP_UPLOAD, (char *)source, target, 0, 0, bytes, 1};
 }
 
-static bool download(void *target, CUdeviceptr source, size_t bytes, struct route route)
+static struct mp_transfer download(void *target, CUdeviceptr source, size_t bytes)
 {
-    return stage((struct mp_transfer){MP_DOWNLOAD, target, source, 0, 0, bytes, 1}, route);
+    return (struct mp_transfer){MP_DOWNLOAD, target, source, 0, 0, bytes, 1};
 }
 
-static bool either_way(CUdeviceptr target, CUdeviceptr source, size_t bytes, struct route route)
+static struct mp_transfer either_way(CUdeviceptr target, CUdeviceptr source, size_t bytes)
 {
-    if (bytes < MP_LEAST_STAGED_BYTES || !is_wanted())
-        return false;
-    if (mp_is_pageable((void *)(uintptr_t)source))
-        return upload(target, (void *)(uintptr_t)source, bytes, route);
-    return download((void *)(uintptr_t)target, source, bytes, route);
+    if (bytes < MP_LEAST_STAGED_BYTES && !mp_is_recording())
+        return NO_TRANSFER;
+    bool is_upload = mp_is_device_memory(target);
+    if (is_upload == mp_is_device_memory(source))
+        return NO_TRANSFER;
+    return is_upload ? upload(target, (void *)(uintptr_t)source, bytes)
+                     : download((void *)(uintptr_t)target, source, bytes);
 }
 
 /* One side of a 2D copy. */
@@ -118,10 +120,16 @@ static uint64_t start_of(const struct side *side)
     return side->address + side->y * side->pitch + side->x;
 }
 
-static bool region(const CUDA_MEMCPY2D *copy, struct route route)
+static bool is_on_device(const struct side *side)
 {
-    if (!copy || !is_wanted() || copy->Height == 0)
-        return false;
+    return side->type == CU_MEMORYTYPE_UNIFIED ? mp_is_device_memory(start_of(side))
+                                               : side->type == CU_MEMORYTYPE_DEVICE;
+}
+
+static struct mp_transfer region(const CUDA_MEMCPY2D *copy)
+{
+    if (!copy)
+        return NO_TRANSFER;
     struct side source = {copy->srcMemoryType, copy->srcDevice, copy->srcXInBytes, copy->srcY,
                           copy->srcPitch};
     struct side target = {copy->dstMemoryType, copy->dstDevice, copy->dstXInBytes, copy->dstY,
@@ -130,50 +138,60 @@ static bool region(const CUDA_MEMCPY2D *copy, struct route route)
         source.address = (uintptr_t)copy->srcHost;
     if (target.type == CU_MEMORYTYPE_HOST)
         target.address = (uintptr_t)copy->dstHost;
-    if (!is_plain(&source, copy->WidthInBytes) || !is_plain(&target, copy->WidthInBytes))
-        return false;
-
-    bool is_upload = source.type == CU_MEMORYTYPE_UNIFIED
-                         ? mp_is_pageable((void *)(uintptr_t)start_of(&source))
-                         : source.type == CU_MEMORYTYPE_HOST;
+    if (!is_plain(&source, copy->WidthInBytes) || !is_plain(&target, copy->WidthInBytes) ||
+        is_on_device(&source) == is_on_device(&target))
+        return NO_TRANSFER;
+    bool is_upload = is_on_device(&target);
     const struct side *host = is_upload ? &source : &target;
     const struct side *device = is_upload ? &target : &source;
-    return host->type != CU_MEMORYTYPE_DEVICE && device->type != CU_MEMORYTYPE_HOST &&
-           stage((struct mp_transfer){is_upload ? MP_UPLOAD : MP_DOWNLOAD,
-                                      (char *)(uintptr_t)start_of(host), start_of(device),
-                                      host->pitch, device->pitch, copy->WidthInBytes, copy->Height},
-                 route);
+    return (struct mp_transfer){is_upload ? MP_UPLOAD : MP_DOWNLOAD,
+                                (char *)(uintptr_t)start_of(host),
+                                start_of(device),
+                                host->pitch,
+                                device->pitch,
+                                copy->WidthInBytes,
+                                copy->Height};
+}
+
+static CUresult copied(struct mp_watch *watch, CUresult result, struct mp_transfer transfer,
+                       uint32_t flags)
+{
+    if (mp_watch_stop(watch) && result == CUDA_SUCCESS)
+        mp_watch_transfer(watch, transfer, flags);
+    else if (watch->sink)
+        mp_watch_end(watch);
+    return result;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define FLAT(symbol, attempt, target_type, source_type, route)                                     \
-    CUresult symbol(target_type target, source_type source, size_t bytes)                          \
+#define COPY(symbol, parameters, transfer_asked, route_asked, ...)                                 \
+    CUresult symbol parameters                                                                     \
     {                                                                                              \
-        return attempt(target, source, bytes, route) ? CUDA_SUCCESS                                \
-                                                     : MP_REAL(symbol, target, source, bytes);     \
+        if (!mp_dropin_is_on() || !(mp_settings.fast_copy || mp_is_recording()))                   \
+            return MP_REAL(symbol, __VA_ARGS__);                                                   \
+        struct mp_transfer transfer = transfer_asked;                                              \
+        struct route route = route_asked;                                                          \
+        uint32_t flags = route.manner == SYNCHRONOUS ? MP_COPY_SYNCHRONOUS : 0;                    \
+        struct mp_watch watch = mp_watch_call(route.stream);                                       \
+        if (stage(transfer, route))                                                                \
+            return copied(&watch, CUDA_SUCCESS, transfer, flags | MP_COPY_BY_MILLPOND);            \
+        return copied(&watch, MP_REAL(symbol, __VA_ARGS__), transfer, flags);                      \
     }
 
-#define FLAT_ASYNC(symbol, attempt, target_type, source_type, by_default)                          \
-    CUresult symbol(target_type target, source_type source, size_t bytes, CUstream stream)         \
-    {                                                                                              \
-        return attempt(target, source, bytes, on(stream, by_default))                              \
-                   ? CUDA_SUCCESS                                                                  \
-                   : MP_REAL(symbol, target, source, bytes, stream);                               \
-    }
+#define FLAT(symbol, describe, target_type, source_type, route)                                    \
+    COPY(symbol, (target_type target, source_type source, size_t bytes),                           \
+         describe(target, source, bytes), route, target, source, bytes)
+
+#define FLAT_ASYNC(symbol, describe, target_type, source_type, by_default)                         \
+    COPY(symbol, (target_type target, source_type source, size_t bytes, CUstream stream),          \
+         describe(target, source, bytes), on(stream, by_default), target, source, bytes, stream)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define REGION(symbol, route)                                                                      \
-    CUresult symbol(const CUDA_MEMCPY2D *copy)                                                     \
-    {                                                                                              \
-        return region(copy, route) ? CUDA_SUCCESS : MP_REAL(symbol, copy);                         \
-    }
+#define REGION(symbol, route) COPY(symbol, (const CUDA_MEMCPY2D *copy), region(copy), route, copy)
 
 #define REGION_ASYNC(symbol, by_default)                                                           \
-    CUresult symbol(const CUDA_MEMCPY2D *copy, CUstream stream)                                    \
-    {                                                                                              \
-        return region(copy, on(stream, by_default)) ? CUDA_SUCCESS                                 \
-                                                    : MP_REAL(symbol, copy, stream);               \
-    }
+    COPY(symbol, (const CUDA_MEMCPY2D *copy, CUstream stream), region(copy),                       \
+         on(stream, by_default), copy, stream)
 
 FLAT(cuMemcpyHtoD_v2, upload, CUdeviceptr, const void *, LEGACY)
 FLAT(cuMemcpyHtoD_v2_ptds, upload, CUdeviceptr, const void *, PER_THREAD)

@@ -5,6 +5,7 @@
 #include "dropin/settings.h"
 #include "dropin/shed.h"
 #include "dropin/wait.h"
+#include "dropin/watch_memory.h"
 #include "os/os.h"
 
 #include <stdlib.h>
@@ -107,28 +108,40 @@ static CUresult end_handover(const struct handover *handover, CUresult result)
 
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
-    if (keep(address, false))
-        return CUDA_SUCCESS;
-    struct handover handover = begin_handover(address);
-    return end_handover(&handover, MP_REAL(cuMemFree_v2, handover.address));
+    struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
+    CUresult result = CUDA_SUCCESS;
+    if (!keep(address, false)) {
+        struct handover handover = begin_handover(address);
+        result = end_handover(&handover, MP_REAL(cuMemFree_v2, handover.address));
+    }
+    return mp_watched_free(&watch, result, address);
 }
 
 CUresult cuMemFreeHost(void *pointer)
 {
-    if (keep((uintptr_t)pointer, true))
-        return CUDA_SUCCESS;
-    struct handover handover = begin_handover((uintptr_t)pointer);
-    return end_handover(&handover, MP_REAL(cuMemFreeHost, (void *)(uintptr_t)handover.address));
+    struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
+    CUresult result = CUDA_SUCCESS;
+    if (!keep((uintptr_t)pointer, true)) {
+        struct handover handover = begin_handover((uintptr_t)pointer);
+        result =
+            end_handover(&handover, MP_REAL(cuMemFreeHost, (void *)(uintptr_t)handover.address));
+    }
+    return mp_watched_free(&watch, result, (uintptr_t)pointer);
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
 {
+    struct mp_watch watch = mp_watch_call(stream);
     struct handover handover = begin_handover(address);
-    return end_handover(&handover, MP_REAL(cuMemFreeAsync, handover.address, stream));
+    CUresult result = end_handover(&handover, MP_REAL(cuMemFreeAsync, handover.address, stream));
+    return mp_watched_free(&watch, result, address);
 }
 
 CUresult cuMemFreeAsync_ptsz(CUdeviceptr address, CUstream stream)
 {
+    struct mp_watch watch = mp_watch_call(stream ? stream : CU_STREAM_PER_THREAD);
     struct handover handover = begin_handover(address);
-    return end_handover(&handover, MP_REAL(cuMemFreeAsync_ptsz, handover.address, stream));
+    CUresult result =
+        end_handover(&handover, MP_REAL(cuMemFreeAsync_ptsz, handover.address, stream));
+    return mp_watched_free(&watch, result, address);
 }

@@ -4,6 +4,7 @@
 #include "dropin/real.h"
 #include "dropin/settings.h"
 #include "os/os.h"
+#include "record/watch.h"
 
 #define NAP_NANOSECONDS 20000
 #define DEVICE_GATES 64
@@ -159,6 +160,8 @@ static void teardown_is_coming(int device)
 static CUresult teardown_ended(int device, CUresult result)
 {
     atomic_fetch_sub(&gate_of(device)->teardowns, 1);
+    if (mp_is_recording() && mp_dropin_is_on())
+        mp_record_context_ends();
     return result;
 }
 

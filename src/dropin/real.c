@@ -16,10 +16,10 @@ static MP_COLD void look_up(void)
         /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FIND(symbol, parameters)                                                                   \
     real.symbol = (CUresult(*) parameters)mp_os_library_find(driver, #symbol);
-#define FIND_WORDS(symbol, count) FIND(symbol, (MP_WORDS_##count(uintptr_t)))
+#define FIND_WORDS(symbol, count, subject) FIND(symbol, (MP_WORDS_##count(uintptr_t)))
     /* NOLINTEND(bugprone-macro-parentheses) */
     MP_HOOKS(FIND)
-    MP_RETRIED(FIND_WORDS)
+    MP_WORD_HOOKS(FIND_WORDS)
 }
 
 const struct mp_real *mp_real(void)
@@ -44,8 +44,8 @@ static CUresult substitute(CUresult result, void **function)
 {
     if (result != CUDA_SUCCESS || !function || !*function)
         return result;
-#define PAIR(symbol, unused) {(mp_function)real.symbol, (mp_function)(symbol)},
-    const mp_function pairs[][2] = {MP_HOOKS(PAIR) MP_RETRIED(PAIR)};
+#define PAIR(symbol, ...) {(mp_function)real.symbol, (mp_function)(symbol)},
+    const mp_function pairs[][2] = {MP_HOOKS(PAIR) MP_WORD_HOOKS(PAIR)};
     for (size_t i = 0; i < sizeof pairs / sizeof pairs[0]; i++) {
         if (*function == (void *)pairs[i][0]) {
             *function = (void *)pairs[i][1];

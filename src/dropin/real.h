@@ -26,6 +26,44 @@ struct mp_ipc_handle;
     HOOK(cuMemFreeAsync, (CUdeviceptr address, CUstream stream)) \
     HOOK(cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream)) \
     \
+    HOOK(cuMemAllocManaged, (CUdeviceptr *address, size_t bytes, unsigned flags)) \
+    HOOK(cuMemHostRegister_v2, (void *pointer, size_t bytes, unsigned flags)) \
+    HOOK(cuMemHostUnregister, (void *pointer)) \
+    HOOK(cuMemAllocAsync, (CUdeviceptr *address, size_t bytes, CUstream stream)) \
+    HOOK(cuMemAllocAsync_ptsz, (CUdeviceptr *address, size_t bytes, CUstream stream)) \
+    HOOK(cuMemAllocFromPoolAsync, \
+         (CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream)) \
+    HOOK(cuMemAllocFromPoolAsync_ptsz, \
+         (CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream)) \
+    HOOK(cuMemPoolTrimTo, (CUmemoryPool pool, size_t keep_bytes)) \
+    HOOK(cuMemPoolDestroy, (CUmemoryPool handle)) \
+    HOOK(cuMemCreate, \
+         (CUmemGenericAllocationHandle *handle, size_t bytes, \
+          const CUmemAllocationProp *properties, unsigned long long flags)) \
+    HOOK(cuMemMap, \
+         (CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle, \
+          unsigned long long flags)) \
+    HOOK(cuMemUnmap, (CUdeviceptr address, size_t bytes)) \
+    HOOK(cuMemRelease, (CUmemGenericAllocationHandle handle)) \
+    HOOK(cuArrayCreate_v2, (void **array, const CUDA_ARRAY_DESCRIPTOR *shape)) \
+    HOOK(cuArray3DCreate_v2, (void **array, const CUDA_ARRAY3D_DESCRIPTOR *shape)) \
+    HOOK(cuMipmappedArrayCreate, \
+         (void **array, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels)) \
+    HOOK(cuArrayDestroy, (void *array)) \
+    HOOK(cuMipmappedArrayDestroy, (void *array)) \
+    \
+    HOOK(cuStreamSynchronize, (CUstream stream)) \
+    HOOK(cuStreamSynchronize_ptsz, (CUstream stream)) \
+    HOOK(cuEventSynchronize, (CUevent event)) \
+    HOOK(cuCtxSynchronize, (void)) \
+    HOOK(cuCtxSynchronize_v2, (CUcontext context)) \
+    HOOK(cuEventRecord, (CUevent event, CUstream stream)) \
+    HOOK(cuEventRecord_ptsz, (CUevent event, CUstream stream)) \
+    HOOK(cuEventRecordWithFlags, (CUevent event, CUstream stream, unsigned flags)) \
+    HOOK(cuEventRecordWithFlags_ptsz, (CUevent event, CUstream stream, unsigned flags)) \
+    HOOK(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags)) \
+    HOOK(cuStreamWaitEvent_ptsz, (CUstream stream, CUevent event, unsigned flags)) \
+    \
     HOOK(cuMemGetInfo_v2, (size_t *free_bytes, size_t *total_bytes)) \
     HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address)) \
     HOOK(cuMemHostGetFlags, (unsigned *flags, void *pointer)) \
@@ -86,30 +124,39 @@ struct mp_ipc_handle;
 
 /*
  * The other calls that take device or pinned memory. They are passed on, and made again if they
- * run out and the cache had something to give. Each has this many integer or pointer parameters.
+ * run out and the cache had something to give. Each has this many integer or pointer parameters,
+ * which are named from `a` on.
  */
 #define MP_RETRIED(RETRY) \
-    RETRY(cuMemAllocManaged, 3) RETRY(cuMemHostRegister_v2, 3) \
-    RETRY(cuMemAllocAsync, 3) RETRY(cuMemAllocAsync_ptsz, 3) \
-    RETRY(cuMemAllocFromPoolAsync, 4) RETRY(cuMemAllocFromPoolAsync_ptsz, 4) \
-    RETRY(cuMemPoolCreate, 2) RETRY(cuMemCreate, 4) RETRY(cuMemMap, 5) RETRY(cuMemSetAccess, 4) \
-    RETRY(cuArrayCreate_v2, 2) RETRY(cuArray3DCreate_v2, 2) RETRY(cuMipmappedArrayCreate, 3) \
-    RETRY(cuModuleLoad, 2) RETRY(cuModuleLoadData, 2) RETRY(cuModuleLoadDataEx, 5) \
-    RETRY(cuModuleLoadFatBinary, 2) RETRY(cuModuleGetFunction, 3) RETRY(cuModuleGetGlobal_v2, 4) \
-    RETRY(cuLibraryLoadData, 8) RETRY(cuLibraryLoadFromFile, 8) RETRY(cuLibraryGetModule, 2) \
-    RETRY(cuLibraryGetKernel, 3) RETRY(cuLibraryGetGlobal, 4) RETRY(cuKernelGetFunction, 2) \
-    RETRY(cuFuncLoad, 1) RETRY(cuFuncGetAttribute, 3) RETRY(cuFuncSetAttribute, 3) \
-    RETRY(cuLaunchKernel, 11) RETRY(cuLaunchKernel_ptsz, 11) \
-    RETRY(cuLaunchKernelEx, 4) RETRY(cuLaunchKernelEx_ptsz, 4) \
-    RETRY(cuLaunchCooperativeKernel, 10) RETRY(cuLaunchCooperativeKernel_ptsz, 10) \
-    RETRY(cuGraphInstantiate, 5) RETRY(cuGraphInstantiate_v2, 5) \
-    RETRY(cuGraphInstantiateWithFlags, 3) \
-    RETRY(cuGraphInstantiateWithParams, 3) RETRY(cuGraphInstantiateWithParams_ptsz, 3) \
-    RETRY(cuGraphUpload, 2) RETRY(cuGraphUpload_ptsz, 2) \
-    RETRY(cuGraphLaunch, 2) RETRY(cuGraphLaunch_ptsz, 2) \
-    RETRY(cuCtxCreate_v2, 3) RETRY(cuCtxCreate_v3, 5) RETRY(cuCtxCreate_v4, 4) \
-    RETRY(cuDevicePrimaryCtxRetain, 2) RETRY(cuCtxSetLimit, 2) \
-    RETRY(cuStreamCreate, 2) RETRY(cuStreamCreateWithPriority, 3) RETRY(cuEventCreate, 2)
+    RETRY(cuMemPoolCreate, 2, 0) RETRY(cuMemSetAccess, 4, 0) RETRY(cuEventCreate, 2, 0) \
+    RETRY(cuCtxCreate_v2, 3, 0) RETRY(cuCtxCreate_v3, 5, 0) RETRY(cuCtxCreate_v4, 4, 0) \
+    RETRY(cuDevicePrimaryCtxRetain, 2, 0)
+
+/* A recording also weighs these: once for each value of the parameter named, or with 0 always. */
+#define MP_LOADERS(LOAD) \
+    LOAD(cuModuleLoad, 2, 0) LOAD(cuModuleLoadData, 2, 0) LOAD(cuModuleLoadDataEx, 5, 0) \
+    LOAD(cuModuleLoadFatBinary, 2, 0) LOAD(cuModuleUnload, 1, 0) \
+    LOAD(cuModuleGetFunction, 3, 0) LOAD(cuModuleGetGlobal_v2, 4, 0) \
+    LOAD(cuLibraryLoadData, 8, 0) LOAD(cuLibraryLoadFromFile, 8, 0) \
+    LOAD(cuLibraryGetModule, 2, b) LOAD(cuLibraryGetKernel, 3, 0) LOAD(cuLibraryGetGlobal, 4, 0) \
+    LOAD(cuKernelGetFunction, 2, b) LOAD(cuFuncLoad, 1, a) \
+    LOAD(cuFuncGetAttribute, 3, c) LOAD(cuFuncSetAttribute, 3, a) \
+    LOAD(cuKernelGetAttribute, 4, c) LOAD(cuKernelSetAttribute, 4, c) \
+    LOAD(cuOccupancyMaxActiveBlocksPerMultiprocessor, 4, b) \
+    LOAD(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, 5, b) \
+    LOAD(cuGraphInstantiate, 5, 0) LOAD(cuGraphInstantiate_v2, 5, 0) \
+    LOAD(cuGraphInstantiateWithFlags, 3, 0) \
+    LOAD(cuGraphInstantiateWithParams, 3, 0) LOAD(cuGraphInstantiateWithParams_ptsz, 3, 0) \
+    LOAD(cuGraphUpload, 2, a) LOAD(cuGraphUpload_ptsz, 2, a) \
+    LOAD(cuCtxSetLimit, 2, 0) LOAD(cuStreamCreate, 2, 0) LOAD(cuStreamCreateWithPriority, 3, 0)
+
+#define MP_LAUNCHERS(LAUNCH) \
+    LAUNCH(cuLaunchKernel, 11, 0) LAUNCH(cuLaunchKernel_ptsz, 11, 0) \
+    LAUNCH(cuLaunchKernelEx, 4, 0) LAUNCH(cuLaunchKernelEx_ptsz, 4, 0) \
+    LAUNCH(cuLaunchCooperativeKernel, 10, 0) LAUNCH(cuLaunchCooperativeKernel_ptsz, 10, 0) \
+    LAUNCH(cuGraphLaunch, 2, 0) LAUNCH(cuGraphLaunch_ptsz, 2, 0)
+
+#define MP_WORD_HOOKS(HOOK) MP_RETRIED(HOOK) MP_LOADERS(HOOK) MP_LAUNCHERS(HOOK)
 /* clang-format on */
 
 /* The ABIs of x86-64 and ARM64 Linux pass every such parameter in a word of its own. */
@@ -124,16 +171,16 @@ struct mp_ipc_handle;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define MP_DECLARE(symbol, parameters) MILLPOND_API CUresult symbol parameters;
-#define MP_DECLARE_WORDS(symbol, count) MP_DECLARE(symbol, (MP_WORDS_##count(uintptr_t)))
+#define MP_DECLARE_WORDS(symbol, count, subject) MP_DECLARE(symbol, (MP_WORDS_##count(uintptr_t)))
 MP_HOOKS(MP_DECLARE)
-MP_RETRIED(MP_DECLARE_WORDS)
+MP_WORD_HOOKS(MP_DECLARE_WORDS)
 
 /* A call that the driver lacks is NULL. */
 struct mp_real {
 #define MP_POINTER(symbol, parameters) CUresult(*symbol) parameters;
-#define MP_POINTER_WORDS(symbol, count) MP_POINTER(symbol, (MP_WORDS_##count(uintptr_t)))
+#define MP_POINTER_WORDS(symbol, count, subject) MP_POINTER(symbol, (MP_WORDS_##count(uintptr_t)))
     MP_HOOKS(MP_POINTER)
-    MP_RETRIED(MP_POINTER_WORDS)
+    MP_WORD_HOOKS(MP_POINTER_WORDS)
 };
 /* NOLINTEND(bugprone-macro-parentheses) */
 

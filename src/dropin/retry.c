@@ -32,10 +32,12 @@ bool mp_make_room(unsigned *attempts)
     return try_again && ++*attempts < MOST_ATTEMPTS;
 }
 
-#define DEFINE(symbol, count)                                                                      \
+#define DEFINE(symbol, count, subject)                                                             \
     CUresult symbol(MP_WORDS_##count(uintptr_t))                                                   \
     {                                                                                              \
-        MP_RETURN_RETRYING(symbol, MP_WORDS_##count())                                             \
+        CUresult result = CUDA_SUCCESS;                                                            \
+        MP_RETRYING(result, symbol, MP_WORDS_##count());                                           \
+        return result;                                                                             \
     }
 
 MP_RETRIED(DEFINE)

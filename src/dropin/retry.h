@@ -14,12 +14,10 @@ static inline bool mp_should_retry(CUresult result, unsigned *attempts)
     return result == CUDA_ERROR_OUT_OF_MEMORY && mp_make_room(attempts);
 }
 
-/* Ends a hook by making the program's own call. */
-#define MP_RETURN_RETRYING(symbol, ...)                                                            \
-    for (unsigned attempts_ = 0;;) {                                                               \
-        CUresult result_ = MP_REAL(symbol, __VA_ARGS__);                                           \
-        if (!mp_should_retry(result_, &attempts_))                                                 \
-            return result_;                                                                        \
-    }
+/* A statement that makes the program's own call, and leaves what it gave in `result`. */
+#define MP_RETRYING(result, symbol, ...)                                                           \
+    for (unsigned attempts_ = 0;                                                                   \
+         mp_should_retry((result) = MP_REAL(symbol, __VA_ARGS__), &attempts_);)                    \
+    continue
 
 #endif

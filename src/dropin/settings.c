@@ -1,9 +1,10 @@
 #include "dropin/settings.h"
 
 #include "dropin/real.h"
+#include "dropin/recorder.h"
 #include "host/pools.h"
+#include "os/lock.h"
 #include "os/os.h"
-#include "os/size.h"
 #include "pool/variables.h"
 
 #include <stdlib.h>
@@ -30,10 +31,15 @@ static bool is_set(const char *variable)
     return value && *value == '1';
 }
 
+static uint64_t number_or(const char *variable, uint64_t otherwise)
+{
+    const char *value = getenv(variable);
+    return value && *value ? strtoull(value, NULL, 10) : otherwise;
+}
+
 static void read_settings(void)
 {
     static struct mp_run_counters own_counters;
-    const char *limit = getenv(MP_RUN_LIMIT);
     const char *path = getenv(MP_RUN_COUNTERS);
     mp_settings.no_wait = is_set(MP_RUN_NO_WAIT);
     mp_settings.fast_copy = is_set(MP_RUN_FAST_COPY);
@@ -41,24 +47,44 @@ static void read_settings(void)
     millpond_options host_options;
     mp_host_variables_read(&host_options);
     mp_host_configure(&host_options);
-    if (!limit || !mp_size_parse(limit, &mp_settings.limit_bytes))
-        mp_settings.limit_bytes = UINT64_MAX;
+    mp_settings.only_observes = is_set(MP_RUN_OBSERVE);
+    mp_settings.limit_bytes = number_or(MP_RUN_LIMIT, UINT64_MAX);
+    mp_settings.run = number_or(MP_RUN_ID, 0);
+    mp_settings.record_until = number_or(MP_RUN_UNTIL, UINT64_MAX);
     mp_settings.counters = path ? mp_os_map_own_file(path, sizeof own_counters) : NULL;
     if (!mp_settings.counters)
         mp_settings.counters = &own_counters;
 }
 /* NOLINTEND(concurrency-mt-unsafe) */
 
+static CUresult start(unsigned flags)
+{
+    static bool has_settings;
+    static bool has_started;
+    if (!has_settings) {
+        read_settings();
+        mp_recorder_prepare();
+        has_settings = true;
+    }
+    CUresult result = MP_REAL(cuInit, flags);
+    if (result != CUDA_SUCCESS || has_started)
+        return result;
+    has_started = true;
+    atomic_fetch_add(&mp_settings.counters->processes, 1);
+    if (mp_os_on_fork(after_fork_in_child) && mp_driver_open(MP_DRIVER_LINK) == MILLPOND_OK) {
+        atomic_store(&is_on, true);
+        mp_recorder_start();
+    }
+    return result;
+}
+
+/* A thread that overtakes the first, or the tracer inside it, has its calls passed through. */
 CUresult cuInit(unsigned flags)
 {
-    static atomic_bool has_begun;
-    CUresult result = MP_REAL(cuInit, flags);
-    /* A thread that overtakes this one has its calls passed through for the moment. */
-    if (result != CUDA_SUCCESS || atomic_exchange(&has_begun, true))
-        return result;
-    read_settings();
-    atomic_fetch_add(&mp_settings.counters->processes, 1);
-    if (mp_os_on_fork(after_fork_in_child) && mp_driver_open(MP_DRIVER_LINK) == MILLPOND_OK)
-        atomic_store(&is_on, true);
+    static struct mp_lock starting;
+    if (!mp_lock_try(&starting))
+        return MP_REAL(cuInit, flags);
+    CUresult result = start(flags);
+    mp_unlock(&starting);
     return result;
 }

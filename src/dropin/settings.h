@@ -9,7 +9,10 @@
 struct mp_settings {
     bool no_wait;
     bool fast_copy;
+    bool only_observes;
     uint64_t limit_bytes;
+    uint64_t run;
+    uint64_t record_until;
     /* Shared with the command, or this process's own if it cannot reach those. */
     struct mp_run_counters *counters;
 };

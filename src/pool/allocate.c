@@ -17,6 +17,7 @@
 #include "pool/drain.h"
 #include "pool/fence.h"
 #include "pool/loan.h"
+#include "pool/recorded.h"
 #include "pool/stats.h"
 #include "pool/supply.h"
 #include "pool/trim.h"
@@ -315,7 +316,9 @@ millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream)
         return status;
     for (unsigned attempt_number = 1;; attempt_number++) {
         int device = -1;
+        struct mp_watch watch = mp_watch_memory(stream);
         status = attempt(ptr, bytes, stream, &device);
+        mp_watched_allocation(&watch, status, MP_MEMORY_MILLPOND, *ptr, bytes);
         if (device < 0 || !mp_callback_asks_to_retry(device, bytes, attempt_number))
             return status;
     }

@@ -2,6 +2,7 @@
 
 #include "host/owners.h"
 #include "os/error.h"
+#include "pool/recorded.h"
 
 static bool holds(struct mp_pool *pool, const void *ptr)
 {
@@ -76,10 +77,8 @@ static struct mp_pool *find(const void *ptr, const char *verb, struct mp_block *
     return NULL;
 }
 
-millpond_status millpond_retain(void *ptr)
+static millpond_status retain(void *ptr)
 {
-    if (!ptr)
-        return MILLPOND_OK;
     if (!mp_is_forked_child() && mp_host_holds(ptr))
         return mp_host_retain(ptr);
     struct mp_block block;
@@ -94,6 +93,14 @@ millpond_status millpond_retain(void *ptr)
     mp_lane_unlock(block.lane);
     mp_unlock(&pool->lock);
     return status;
+}
+
+millpond_status millpond_retain(void *ptr)
+{
+    if (!ptr)
+        return MILLPOND_OK;
+    struct mp_watch watch = mp_watch_call(MP_NO_STREAM);
+    return mp_watched_owner(&watch, retain(ptr), MP_RECORD_RETAIN, ptr);
 }
 
 millpond_status millpond_locate(const void *ptr, void **base, size_t *offset)

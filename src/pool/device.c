@@ -4,6 +4,7 @@
 #include "os/error.h"
 #include "os/os.h"
 #include "os/size.h"
+#include "pool/recorded.h"
 #include "pool/variables.h"
 
 #include <stdlib.h>
@@ -91,9 +92,12 @@ static millpond_status start(void)
         if (result != CUDA_SUCCESS)
             return mp_driver_fail(result, "read a device's properties");
     }
+    status = mp_start_recording();
+    if (status != MILLPOND_OK)
+        return status;
     mp_host_configure(&host_defaults);
     atomic_store(&phase, STARTED);
-    atomic_store(&mp_quick_path_is_open, mp_cuda.stream_get_id != NULL);
+    atomic_store(&mp_quick_path_is_open, mp_cuda.stream_get_id && !mp_is_recording());
     return MILLPOND_OK;
 }
 

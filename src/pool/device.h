@@ -23,7 +23,7 @@ struct mp_device {
     atomic_uint slabs_leaving;
 };
 
-/* True once started on a driver with stream ids, and false again in a forked child. */
+/* True once started on a driver with stream ids, unless recording; false in a forked child. */
 extern atomic_bool mp_quick_path_is_open;
 
 /* Set by the start: the driver may return from a pageable copy before it is done with the host. */

@@ -4,6 +4,7 @@
 #include "pool/blocks.h"
 #include "pool/drain.h"
 #include "pool/fence.h"
+#include "pool/recorded.h"
 #include "pool/wait.h"
 
 /*
@@ -106,11 +107,8 @@ static millpond_status free_in_call(struct mp_call *call, void *ptr)
     return MILLPOND_OK;
 }
 
-millpond_status mp_free(void *ptr, millpond_stream stream)
+static millpond_status free_in_its_pool(void *ptr, millpond_stream stream)
 {
-    /* The block is the parent's, and the child's destructors should pass quietly. */
-    if (mp_is_forked_child())
-        return MILLPOND_OK;
     struct mp_pool *pool = mp_pool_holding(ptr);
     if (!pool)
         return mp_fail_no_pool(ptr, "free");
@@ -124,6 +122,15 @@ millpond_status mp_free(void *ptr, millpond_stream stream)
     millpond_status status = free_in_call(&call, ptr);
     mp_call_end(&call);
     return status;
+}
+
+millpond_status mp_free(void *ptr, millpond_stream stream)
+{
+    /* The block is the parent's, and the child's destructors should pass quietly. */
+    if (mp_is_forked_child())
+        return MILLPOND_OK;
+    struct mp_watch watch = mp_watch_call(stream);
+    return mp_watched_owner(&watch, free_in_its_pool(ptr, stream), MP_RECORD_FREE, ptr);
 }
 
 void mp_fence_after_free(millpond_stream stream)

@@ -4,6 +4,7 @@
 #include "host/pools.h"
 #include "os/error.h"
 #include "pool/blocks.h"
+#include "pool/recorded.h"
 
 static millpond_status check_use(millpond_host_use use)
 {
@@ -25,7 +26,9 @@ millpond_status millpond_host_malloc(void **ptr, size_t bytes, millpond_host_use
     if (status != MILLPOND_OK)
         return status;
     for (unsigned attempt = 1;; attempt++) {
+        struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
         status = mp_host_allocate(ptr, bytes, use);
+        mp_watched_allocation(&watch, status, MP_MEMORY_MILLPOND_HOST, *ptr, bytes);
         if (status != MILLPOND_ERROR_OUT_OF_MEMORY || bytes > MP_LARGEST_RANGE ||
             !mp_callback_asks_to_retry(MILLPOND_HOST, bytes, attempt))
             return status;
@@ -37,7 +40,9 @@ millpond_status millpond_host_free(void *ptr, millpond_stream stream)
     /* In a forked child the block is the parent's, and destructors should pass quietly. */
     if (!ptr || mp_is_forked_child())
         return MILLPOND_OK;
+    struct mp_watch watch = mp_watch_call(stream);
     millpond_status status = mp_host_free(ptr, stream);
+    mp_watched_owner(&watch, status, MP_RECORD_FREE, ptr);
     if (status == MILLPOND_ERROR_INVALID_POINTER && mp_pool_holding(ptr))
         return mp_fail(status, "cannot free %p: it is device memory, for millpond_free", ptr);
     return status;

@@ -2,6 +2,7 @@
 #include "host/pools.h"
 #include "host/shrink.h"
 #include "os/error.h"
+#include "pool/recorded.h"
 #include "pool/stats.h"
 #include "pool/trim.h"
 #include "pool/variables.h"
@@ -111,20 +112,21 @@ millpond_status millpond_set_options(int device, const millpond_options *options
     if (status != MILLPOND_OK)
         return status;
     mp_options_complete(&next, device);
-    if (device == MILLPOND_HOST)
-        return set_host_options(&next);
     for (int i = first; i < end; i++) {
         status = check_change(mp_device(i), &next);
         if (status != MILLPOND_OK)
             return status;
     }
+    struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
+    if (device == MILLPOND_HOST)
+        status = set_host_options(&next);
     for (int i = first; i < end; i++) {
         mp_device_configure(mp_device(i), &next);
         CUresult result = mp_device_shrink(mp_device(i), mp_pool_trim, next.limit_bytes, NULL);
         if (result != CUDA_SUCCESS)
             status = mp_driver_fail(result, "trim the pool to its new limit");
     }
-    return status;
+    return mp_watched_change(&watch, status);
 }
 
 millpond_status millpond_get_options(int device, millpond_options *options)

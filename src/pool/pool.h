@@ -23,6 +23,9 @@ struct mp_pool {
     uint64_t held_bytes;
     uint64_t fences;
     uint64_t page_moves;
+    /* What the recording, if there is one, last said of it. */
+    uint64_t recorded_held_bytes;
+    uint64_t recorded_pending_bytes;
     /* The number of lanes at which the next new one first retires those not needed. */
     size_t sweep_at;
     /* A request has lost to other threads what it waited for, and they should let it go first. */

@@ -1,4 +1,5 @@
 /* millpond_reserve. */
+#include "pool/recorded.h"
 #include "pool/stats.h"
 #include "pool/supply.h"
 #include "pool/trim.h"
@@ -17,11 +18,9 @@ static CUresult reserve(struct mp_pool *pool, uint64_t bytes)
     return result;
 }
 
-millpond_status millpond_reserve(size_t bytes, millpond_stream stream)
+static millpond_status reserve_on(size_t bytes, millpond_stream stream)
 {
-    millpond_status status = mp_start();
-    if (status != MILLPOND_OK)
-        return status;
+    millpond_status status = MILLPOND_OK;
     struct mp_call call;
     CUresult result = mp_call_begin(&call, stream);
     if (result != CUDA_SUCCESS)
@@ -33,4 +32,13 @@ millpond_status millpond_reserve(size_t bytes, millpond_stream stream)
         status = mp_driver_fail(result, "get device memory");
     mp_call_end(&call);
     return status;
+}
+
+millpond_status millpond_reserve(size_t bytes, millpond_stream stream)
+{
+    millpond_status status = mp_start();
+    if (status != MILLPOND_OK)
+        return status;
+    struct mp_watch watch = mp_watch_memory(stream);
+    return mp_watched_change(&watch, reserve_on(bytes, stream));
 }

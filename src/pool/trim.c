@@ -5,6 +5,7 @@
 #include "pool/addresses.h"
 #include "pool/drain.h"
 #include "pool/fence.h"
+#include "pool/recorded.h"
 #include "pool/supply.h"
 #include "pool/wait.h"
 
@@ -135,8 +136,9 @@ millpond_status millpond_trim(int device, size_t keep_bytes)
     int first = 0;
     int end = 0;
     millpond_status status = mp_devices_named(device, &first, &end);
+    struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     if (status == MILLPOND_OK && device == MILLPOND_HOST)
-        return trim_host(keep_bytes);
+        status = trim_host(keep_bytes);
     for (int i = first; i < end; i++) {
         struct mp_device *trimmed = mp_device(i);
         CUresult result = mp_device_shrink(trimmed, mp_pool_trim, keep_bytes, NULL);
@@ -145,5 +147,5 @@ millpond_status millpond_trim(int device, size_t keep_bytes)
         atomic_store(&trimmed->peak_held_bytes, 0);
         mp_device_note_peak(trimmed);
     }
-    return status;
+    return mp_watched_change(&watch, status);
 }

@@ -182,7 +182,7 @@ struct mp_stream_record {
 };
 
 enum mp_note_kind {
-    /* From now on, work is recorded. The text is the tracer's path. */
+    /* From now on, work is recorded. The text names the tracer. */
     MP_NOTE_TRACING = 0,
     /* The text says why not. */
     MP_NOTE_NO_TRACING = 1,

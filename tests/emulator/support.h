@@ -27,7 +27,6 @@
 #define FURTHER_CALLS(CALL) \
     CALL(, cuGetErrorString, 0, (CUresult, const char **)) \
     CALL(, cuGetProcAddress_v2, 0, (const char *, void **, int, cuuint64_t, int *)) \
-    CALL(, cuMemHostGetFlags, 0, (unsigned *, void *)) \
     CALL(, cuMemHostGetDevicePointer_v2, 0, (CUdeviceptr *, void *, unsigned)) \
     CALL(, cuCtxSetCurrent, 0, (CUcontext)) \
     CALL(, cuCtxEnablePeerAccess, 0, (CUcontext, unsigned)) \

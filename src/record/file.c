@@ -1,0 +1,125 @@
+#include "record/file.h"
+
+#include "os/error.h"
+#include "os/lock.h"
+#include "os/os.h"
+#include "os/process.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define LONGEST_PATH 4096
+
+/* Keeps records whole, and guards `file` once it is open. */
+static struct mp_lock lock;
+static struct mp_os_log file;
+static atomic_bool is_open;
+
+/* The file is the parent's, and the lock may belong to a thread that is gone. */
+static void after_fork_in_child(void)
+{
+    if (atomic_exchange(&is_open, false))
+        mp_os_log_close(&file);
+}
+
+/* `pid` is 0 to leave it out. */
+static bool make_path(char *path, const char *name, int rank, uint32_t pid)
+{
+    const char *slash = strrchr(name, '/');
+    const char *base = slash ? slash + 1 : name;
+    const char *dot = strrchr(base, '.');
+    const char *suffix = dot && dot > base ? dot : base + strlen(base);
+    char host[72] = "";
+    char rank_text[24] = "";
+    char pid_text[24] = "";
+    if (rank >= 0 || pid) {
+        *host = '.';
+        mp_os_host_name(host + 1, sizeof host - 1);
+        host[1 + strcspn(host + 1, "./")] = '\0';
+    }
+    if (rank >= 0)
+        snprintf(rank_text, sizeof rank_text, ".rank%d", rank);
+    if (pid)
+        snprintf(pid_text, sizeof pid_text, ".pid%u", pid);
+    return snprintf(path, LONGEST_PATH, "%.*s%s%s%s%s", (int)(suffix - name), name, host, rank_text,
+                    pid_text, suffix) < LONGEST_PATH;
+}
+
+/* Returns 0, EEXIST if the name is taken, ENOTEMPTY if by something else, or the system's error. */
+static int create(const char *path, uint64_t run)
+{
+    struct mp_preamble ours = {.version = MP_RECORDING_VERSION, .run = run};
+    memcpy(ours.magic, MP_RECORDING_MAGIC, sizeof ours.magic);
+    struct mp_preamble found = {0};
+    size_t bytes = sizeof found;
+    int error = mp_os_log_open(&file, path, &found, &bytes);
+    if (error)
+        return error;
+    if (bytes > 0 && memcmp(found.magic, ours.magic, sizeof ours.magic) != 0)
+        error = ENOTEMPTY;
+    else if (run != 0 && found.run == run)
+        error = EEXIST;
+    else
+        error = mp_os_log_clear(&file);
+    if (!error && !mp_os_log_append(&file, &ours, sizeof ours))
+        error = errno;
+    if (error)
+        mp_os_log_close(&file);
+    return error;
+}
+
+static const char *cause_of(int error)
+{
+    if (error == ENOTEMPTY)
+        return "it would replace a file that is no recording";
+    return error == EINVAL ? "it is no ordinary file" : strerror(error);
+}
+
+millpond_status mp_file_open(const char *name, int rank, uint64_t run)
+{
+    char path[LONGEST_PATH];
+    int error = make_path(path, name, rank, 0) ? create(path, run) : ENAMETOOLONG;
+    if (error == EEXIST)
+        error = make_path(path, name, rank, mp_os_process_id()) ? create(path, run) : ENAMETOOLONG;
+    if (error)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, MP_RECORD_VARIABLE " is \"%.300s\": %s", name,
+                       cause_of(error));
+    if (!mp_os_on_fork(after_fork_in_child)) {
+        mp_os_log_close(&file);
+        return mp_fail_host_memory();
+    }
+    atomic_store(&is_open, true);
+    return MILLPOND_OK;
+}
+
+bool mp_file_is_open(void)
+{
+    return atomic_load_explicit(&is_open, memory_order_acquire);
+}
+
+void mp_record_seal(struct mp_record *record)
+{
+    record->checksum = mp_record_checksum(record, record->size);
+}
+
+/* The descriptor stays open, so that no other process of the run takes the name. */
+void mp_file_append(const void *records, size_t bytes)
+{
+    if (!mp_file_is_open())
+        return;
+    mp_lock(&lock);
+    if (mp_file_is_open() && !mp_os_log_append(&file, records, bytes))
+        atomic_store(&is_open, false);
+    mp_unlock(&lock);
+}
+
+void mp_file_write(struct mp_record *record)
+{
+    mp_record_seal(record);
+    mp_file_append(record, record->size);
+}
+
+void mp_file_close(void)
+{
+    atomic_store(&is_open, false);
+}

@@ -1,0 +1,33 @@
+/*
+ * This process's recording. Each record goes to the system at once, which costs about 1 µs, so
+ * there is no buffer to lose at a kill and nothing to flush at exit. The first failure ends it.
+ */
+#ifndef MILLPOND_RECORD_FILE_H
+#define MILLPOND_RECORD_FILE_H
+
+#include "millpond.h"
+#include "trace/format.h"
+
+#include <stdbool.h>
+
+/* Creates the file by the rule in format.h. It replaces only an empty file or an old recording. */
+millpond_status mp_file_open(const char *name, int rank, uint64_t run);
+
+bool mp_file_is_open(void);
+
+/* Fills in the checksum of a record that is otherwise complete. */
+void mp_record_seal(struct mp_record *record);
+
+/* Whole, sealed records. */
+void mp_file_append(const void *records, size_t bytes);
+
+void mp_file_write(struct mp_record *record);
+void mp_file_close(void);
+
+/* The head of a record of fixed size. */
+#define MP_HEAD(record_struct, record_type, record_kind)                                           \
+    {                                                                                              \
+        sizeof(struct record_struct), record_type, (uint8_t)(record_kind), 0                       \
+    }
+
+#endif

@@ -1,0 +1,147 @@
+/* Builds a schedule, in O(n log streams). */
+#include "os/size.h"
+#include "report/schedule.h"
+#include "trace/array.h"
+#include "trace/names.h"
+
+static bool index_streams(struct mp_schedule *schedule)
+{
+    const struct mp_recording *recording = schedule->recording;
+    const struct mp_recorded_work *work = recording->work.items;
+    schedule->firsts = calloc(recording->streams.count + 1, sizeof *schedule->firsts);
+    schedule->issued = calloc(recording->work.count + 1, sizeof *schedule->issued);
+    if (!schedule->firsts || !schedule->issued)
+        return false;
+    size_t next = 0;
+    for (size_t stream = 0; stream < recording->streams.count; stream++) {
+        for (uint64_t issued = 0; next < recording->work.count && work[next].stream == stream;
+             next++)
+            schedule->issued[next] = issued = mp_max(issued, work[next].queued);
+        schedule->firsts[stream + 1] = next;
+        schedule->busy_stream_count += next > schedule->firsts[stream];
+    }
+    return true;
+}
+
+/* A binary heap of each stream's next work, with the earliest end on top. */
+static void sift_down(uint32_t *heap, size_t count, size_t at, const struct mp_recorded_work *work)
+{
+    uint32_t sinking = heap[at];
+    for (size_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && work[heap[child + 1]].end < work[heap[child]].end;
+        if (work[heap[child]].end >= work[sinking].end)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = sinking;
+}
+
+static bool merge_by_end(struct mp_schedule *schedule)
+{
+    const struct mp_recording *recording = schedule->recording;
+    const struct mp_recorded_work *work = recording->work.items;
+    schedule->by_end = calloc(recording->work.count + 1, sizeof *schedule->by_end);
+    uint32_t *heap = calloc(recording->streams.count + 1, sizeof *heap);
+    if (!schedule->by_end || !heap || recording->work.count > UINT32_MAX) {
+        free(heap);
+        return false;
+    }
+    size_t count = 0;
+    for (size_t stream = 0; stream < recording->streams.count; stream++) {
+        if (schedule->firsts[stream] < schedule->firsts[stream + 1])
+            heap[count++] = (uint32_t)schedule->firsts[stream];
+    }
+    for (size_t at = count; at-- > 0;)
+        sift_down(heap, count, at, work);
+    for (size_t merged = 0; count > 0; merged++) {
+        uint32_t top = schedule->by_end[merged] = heap[0];
+        heap[0] =
+            top + (size_t)1 < schedule->firsts[work[top].stream + 1] ? top + 1 : heap[--count];
+        sift_down(heap, count, 0, work);
+    }
+    free(heap);
+    return true;
+}
+
+static bool add_link(struct mp_schedule *schedule, struct mp_link_between link)
+{
+    void *items = mp_array_grow(schedule->links.items, &schedule->links.capacity,
+                                schedule->links.count + 1, sizeof link);
+    if (!items)
+        return false;
+    schedule->links.items = items;
+    schedule->links.items[schedule->links.count++] = link;
+    return true;
+}
+
+static bool add_awaited_event(struct mp_schedule *schedule, struct mp_point point)
+{
+    void *items = mp_array_grow(schedule->awaited_events.items, &schedule->awaited_events.capacity,
+                                schedule->awaited_events.count + 1, sizeof point);
+    if (!items)
+        return false;
+    schedule->awaited_events.items = items;
+    schedule->awaited_events.items[schedule->awaited_events.count++] = point;
+    return true;
+}
+
+/* `latest` has, for each event, one more than the index of the call that last recorded it. */
+static bool follow_event(struct mp_schedule *schedule, struct mp_names *latest, size_t index)
+{
+    const struct mp_recorded_call *calls = schedule->recording->calls.items;
+    const struct mp_recorded_call *call = &calls[index];
+    uint32_t *recorder = mp_names_at(latest, (struct mp_name){"", call->object});
+    if (!recorder)
+        return false;
+    struct mp_point point = {0};
+    if (*recorder)
+        point = (struct mp_point){calls[*recorder - 1].start, calls[*recorder - 1].stream};
+    if (call->type == MP_RECORD_WAIT)
+        return add_awaited_event(schedule, point);
+    if (call->kind == MP_EVENT_RECORDED)
+        *recorder = (uint32_t)index + 1;
+    return call->kind != MP_EVENT_AWAITED || !point.stream || point.stream == call->stream ||
+           add_link(schedule, (struct mp_link_between){{call->start, call->stream}, point});
+}
+
+static int compare_links(const void *a, const void *b)
+{
+    const struct mp_point *left = &((const struct mp_link_between *)a)->waiter;
+    const struct mp_point *right = &((const struct mp_link_between *)b)->waiter;
+    if (left->stream != right->stream)
+        return left->stream < right->stream ? -1 : 1;
+    return (left->time > right->time) - (left->time < right->time);
+}
+
+static bool follow_events(struct mp_schedule *schedule)
+{
+    const struct mp_recording *recording = schedule->recording;
+    struct mp_names latest = {0};
+    bool has_memory = recording->calls.count < UINT32_MAX;
+    for (size_t i = 0; i < recording->calls.count && has_memory; i++) {
+        const struct mp_recorded_call *call = &recording->calls.items[i];
+        if (call->type == MP_RECORD_EVENT ||
+            (call->type == MP_RECORD_WAIT && call->kind == MP_WAIT_EVENT))
+            has_memory = follow_event(schedule, &latest, i);
+    }
+    mp_names_release(&latest);
+    if (schedule->links.count > 0)
+        qsort(schedule->links.items, schedule->links.count, sizeof *schedule->links.items,
+              compare_links);
+    return has_memory;
+}
+
+bool mp_schedule_make(struct mp_schedule *schedule, const struct mp_recording *recording)
+{
+    *schedule = (struct mp_schedule){.recording = recording};
+    return index_streams(schedule) && merge_by_end(schedule) && follow_events(schedule);
+}
+
+void mp_schedule_release(struct mp_schedule *schedule)
+{
+    free(schedule->firsts);
+    free(schedule->issued);
+    free(schedule->by_end);
+    free(schedule->links.items);
+    free(schedule->awaited_events.items);
+}
