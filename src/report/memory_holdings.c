@@ -32,26 +32,28 @@ static void count_served(struct mp_served *served, uint64_t requested, uint64_t 
     served->rounded += sign * rounded;
 }
 
+static bool is_pooled(unsigned kind)
+{
+    return kind == MP_MEMORY_MILLPOND || kind == MP_MEMORY_DRIVER_POOL;
+}
+
 static struct mp_pools *pools_of(struct mp_holdings *holdings, unsigned kind)
 {
-    if (kind == MP_MEMORY_MILLPOND)
-        return &holdings->millpond;
-    return kind == MP_MEMORY_DRIVER_POOL ? &holdings->driver : NULL;
+    return kind == MP_MEMORY_MILLPOND ? &holdings->millpond : &holdings->driver;
 }
 
 bool mp_holdings_count(struct mp_holdings *holdings, const struct mp_holding *block, int change)
 {
     uint64_t sign = (uint64_t)change;
     uint64_t aligned = mp_round_up(block->size, ALIGNMENT);
-    struct mp_pools *pools = pools_of(holdings, block->kind);
     bool is_whole = block->kind == MP_MEMORY_ARRAY || block->kind == MP_MEMORY_VIRTUAL;
     if (block->flags & MP_BLOCK_BACKING)
         return is_whole || (count_granules(&holdings->granules, block, sign) &&
                             count_granules(&holdings->backing, block, sign));
     if (block->flags & MP_BLOCK_CACHED) {
         count_served(&holdings->cached, block->bytes, aligned, sign);
-    } else if (pools) {
-        count_served(&pools->blocks, block->bytes, aligned, sign);
+    } else if (is_pooled(block->kind)) {
+        count_served(&pools_of(holdings, block->kind)->blocks, block->bytes, aligned, sign);
     } else if (is_whole) {
         count_served(&holdings->whole, block->bytes, block->size, sign);
     } else {
@@ -61,11 +63,16 @@ bool mp_holdings_count(struct mp_holdings *holdings, const struct mp_holding *bl
     return true;
 }
 
+void mp_holdings_expect(const struct mp_holdings *holdings, uint64_t address)
+{
+    mp_map_expect(&holdings->granules.ends, address / GRANULE_BYTES);
+}
+
 bool mp_holdings_set_pool(struct mp_holdings *holdings, const struct mp_pool_record *record)
 {
-    struct mp_pools *pools = pools_of(holdings, record->head.kind);
-    if (!pools)
+    if (!is_pooled(record->head.kind))
         return true;
+    struct mp_pools *pools = pools_of(holdings, record->head.kind);
     uint64_t pending = mp_min(record->pending_bytes, record->held_bytes);
     pools->held += record->held_bytes - mp_map_get(&pools->held_by_pool, record->pool);
     pools->pending += pending - mp_map_get(&pools->pending_by_pool, record->pool);

@@ -60,6 +60,9 @@ static inline bool mp_is_device_memory(unsigned kind)
 /* `change` is 1 for a block that starts and -1 for one that ends. False without host memory. */
 bool mp_holdings_count(struct mp_holdings *holdings, const struct mp_holding *block, int change);
 
+/* A hint that a block at this address is about to start or end. */
+void mp_holdings_expect(const struct mp_holdings *holdings, uint64_t address);
+
 /* Ignores a pool of host memory. False without host memory. */
 bool mp_holdings_set_pool(struct mp_holdings *holdings, const struct mp_pool_record *record);
 

@@ -96,6 +96,7 @@ bool mp_recording_read(FILE *file, struct mp_recording *recording, struct mp_blo
     loader->problem = problem;
 
     bool is_loaded = load(loader, file);
+    free(loader->low_streams.items);
     mp_map_release(&loader->streams);
     mp_live_blocks_release(&loader->live);
     mp_accounts_release(&loader->accounts);

@@ -8,6 +8,8 @@
 #include "report/recording_loader.h"
 
 #define NO_BLOCK UINT32_MAX
+/* Tables for fewer live blocks than this stay in the processor's cache. */
+#define MANY_BLOCKS 16384
 
 struct mp_live_block {
     struct mp_holding holding;
@@ -29,6 +31,35 @@ static struct mp_addresses *addresses_of(struct mp_live_blocks *live, uint32_t f
 static uint32_t find_entry(struct mp_live_blocks *live, uint64_t address, uint32_t flags)
 {
     return (uint32_t)mp_map_get(&addresses_of(live, flags)->entries, address);
+}
+
+/*
+ * With a million live blocks, most of the time goes on waiting for memory: a slot leads to an
+ * entry, and that to a block. So each is fetched while the records before its own are loaded.
+ */
+static void look_ahead(struct mp_loader *loader)
+{
+    struct mp_live_blocks *live = &loader->live;
+    const struct mp_recording *recording = loader->recording;
+    if (live->program.entries.count < MANY_BLOCKS)
+        return;
+    uint64_t address = mp_records_coming_address(&loader->records, 6);
+    uint8_t likely_device = recording->blocks.items[recording->blocks.count - 1].device;
+    mp_map_expect(&live->program.entries, address);
+    mp_holdings_expect(&loader->accounts.devices[likely_device].holdings, address);
+
+    uint32_t index = find_entry(live, mp_records_coming_address(&loader->records, 4), 0);
+    MP_PREFETCH(&live->entries.items[index]);
+    MP_PREFETCH(&live->entries.items[index].next);
+
+    index = find_entry(live, mp_records_coming_address(&loader->records, 2), 0);
+    if (index == 0)
+        return;
+    const struct mp_live_block *entry = &live->entries.items[index];
+    MP_PREFETCH(&recording->blocks.items[entry->block].died);
+    MP_PREFETCH(&recording->blocks.items[entry->block].device);
+    MP_PREFETCH(&live->entries.items[entry->previous].next);
+    MP_PREFETCH(&live->entries.items[entry->next].previous);
 }
 
 static bool take_spare_entry(struct mp_loader *loader, uint32_t *index)
@@ -185,6 +216,7 @@ bool mp_load_allocation(struct mp_loader *loader, const union mp_any_record *any
     const struct mp_allocation_record *record = &any->allocation;
     if (!mp_loader_is_stamp(loader, &record->call) || record->device >= MP_MOST_DEVICES)
         return false;
+    look_ahead(loader);
     if (!(record->flags & MP_BLOCK_FAILED))
         return is_block(loader, record) && start_block(loader, any);
     return record->flags & MP_BLOCK_BACKING ||
@@ -222,6 +254,7 @@ bool mp_load_free(struct mp_loader *loader, const union mp_any_record *any)
     const struct mp_free_record *record = &any->free;
     if (!mp_loader_is_stamp(loader, &record->call))
         return false;
+    look_ahead(loader);
     uint64_t end = mp_loader_time(loader, record->call.end);
     uint32_t stream = 0;
     uint32_t index = find_entry(&loader->live, record->address, record->flags);

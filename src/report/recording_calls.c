@@ -79,11 +79,11 @@ bool mp_load_work(struct mp_loader *loader, const union mp_any_record *any)
     struct mp_recorded_work work = order_times(loader, record);
     work.name = record->name;
     work.kind = (enum mp_work_kind)record->head.kind;
+    size_t known_count = recording->streams.count;
     if (!mp_loader_find_stream(loader, record->stream, &work.stream))
         return false;
-    struct mp_recorded_stream *stream = &recording->streams.items[work.stream];
-    if (stream->context == 0)
-        stream->device = record->device;
+    if (work.stream == known_count)
+        recording->streams.items[work.stream].device = record->device;
     recording->devices[record->device].is_present = true;
     return MP_LOADER_APPEND(loader, recording->work, work);
 }

@@ -46,7 +46,8 @@ struct mp_loader {
     bool has_process;
     /* The time of the process's record, by the file's clock. */
     uint64_t epoch;
-    /* From the number of a stream to its index. */
+    /* From the number of a stream to its index. The array is a faster way for low numbers. */
+    MP_ARRAY(uint32_t) low_streams;
     struct mp_map streams;
     struct mp_live_blocks live;
     struct mp_accounts accounts;
@@ -56,14 +57,17 @@ struct mp_loader {
 /* Passes on a result whose failure means that host memory has run out. */
 static inline bool mp_loader_fits(struct mp_loader *loader, bool has_memory)
 {
-    return has_memory ||
-           mp_problem_set(loader->problem, 0, "the recording does not fit in host memory");
+    if (!has_memory)
+        mp_problem_set(loader->problem, 0, "the recording does not fit in host memory");
+    return has_memory;
 }
 
 /* `items` is the address of an array's pointer. */
 static inline bool mp_loader_make_room(struct mp_loader *loader, void *items, size_t *capacity,
                                        size_t count, size_t item_bytes)
 {
+    if (count <= *capacity)
+        return true;
     void *grown = NULL;
     memcpy(&grown, items, sizeof grown);
     grown = mp_array_grow(grown, capacity, count, item_bytes);

@@ -1,6 +1,8 @@
 /* The records that describe the process, and those that later ones refer to by number. */
 #include "report/recording_loader.h"
 
+#define LOW_STREAM_SPREAD 8
+
 static bool add_text(struct mp_loader *loader, const char *text)
 {
     char *copy = strdup(text);
@@ -94,11 +96,27 @@ bool mp_load_device(struct mp_loader *loader, const union mp_any_record *any)
     return true;
 }
 
+/* CUDA counts its streams up, so their numbers are seldom far above their count. */
+static bool remember_if_low(struct mp_loader *loader, uint32_t number, uint32_t index)
+{
+    if (number / LOW_STREAM_SPREAD > loader->recording->streams.count)
+        return true;
+    while (loader->low_streams.count <= number) {
+        if (!MP_LOADER_APPEND(loader, loader->low_streams, 0))
+            return false;
+    }
+    loader->low_streams.items[number] = index;
+    return true;
+}
+
 bool mp_loader_find_stream(struct mp_loader *loader, uint32_t number, uint32_t *index)
 {
-    *index = (uint32_t)mp_map_get(&loader->streams, number);
+    *index = number < loader->low_streams.count ? loader->low_streams.items[number] : 0;
     if (*index != 0 || number == 0)
         return true;
+    *index = (uint32_t)mp_map_get(&loader->streams, number);
+    if (*index != 0)
+        return remember_if_low(loader, number, *index);
     *index = (uint32_t)loader->recording->streams.count;
     struct mp_recorded_stream stream = {.number = number};
     return MP_LOADER_APPEND(loader, loader->recording->streams, stream) &&

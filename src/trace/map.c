@@ -1,6 +1,8 @@
 /* Open addressing with linear probing, at most half full. A slot whose value is 0 is unused. */
 #include "trace/map.h"
 
+#include "os/compiler.h"
+
 #include <stdlib.h>
 #include <time.h>
 
@@ -84,6 +86,12 @@ void mp_map_remove(struct mp_map *map, uint64_t key)
     }
     map->slots[hole].value = 0;
     map->count--;
+}
+
+void mp_map_expect(const struct mp_map *map, uint64_t key)
+{
+    if (map->count > 0)
+        MP_PREFETCH(&map->slots[home_of(map, key)]);
 }
 
 void mp_map_release(struct mp_map *map)

@@ -22,6 +22,9 @@ bool mp_map_set(struct mp_map *map, uint64_t key, uint64_t value);
 
 void mp_map_remove(struct mp_map *map, uint64_t key);
 
+/* Starts to fetch the key's slot into the processor's cache. */
+void mp_map_expect(const struct mp_map *map, uint64_t key);
+
 void mp_map_release(struct mp_map *map);
 
 #endif

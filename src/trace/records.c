@@ -92,3 +92,20 @@ enum mp_records_step mp_records_next(struct mp_records *records)
     records->number++;
     return MP_RECORDS_NEXT;
 }
+
+uint64_t mp_records_coming_address(const struct mp_records *records, unsigned distance)
+{
+    struct mp_record head = {0};
+    size_t at = records->used;
+    for (unsigned i = 0; i < distance; i++) {
+        at += head.size;
+        if (at + sizeof(struct mp_free_record) > records->filled)
+            return 0;
+        memcpy(&head, records->buffer + at, sizeof head);
+    }
+    uint64_t address = 0;
+    if (head.type == MP_RECORD_ALLOCATION || head.type == MP_RECORD_FREE)
+        memcpy(&address, records->buffer + at + offsetof(struct mp_free_record, address),
+               sizeof address);
+    return address;
+}

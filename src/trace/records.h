@@ -70,4 +70,10 @@ bool mp_records_open(struct mp_records *records, FILE *file, struct mp_problem *
 
 enum mp_records_step mp_records_next(struct mp_records *records);
 
+/*
+ * A hint: the address in a record that is `distance` ahead, if that is an allocation or a free and
+ * has been read. Otherwise 0. The record is not checked.
+ */
+uint64_t mp_records_coming_address(const struct mp_records *records, unsigned distance);
+
 #endif

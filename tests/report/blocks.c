@@ -95,6 +95,22 @@ static void a_context_takes_its_own_blocks_with_it(void **state)
     assert_int_equal(loaded.blocks.items[MP_MEMORY_KINDS].died, MP_NEVER);
 }
 
+static void each_of_many_live_blocks_meets_its_own_free(void **state)
+{
+    (void)state;
+    const uint64_t count = 40000;
+    const uint64_t prime = 7919;
+    struct builder *builder = start_recording(MP_RECORDER_EXPLAIN);
+    for (uint64_t i = 0; i < count; i++)
+        builder_allocate(builder, MP_MEMORY_PLAIN, GRANULE(i), MP_MIB + 1);
+    for (uint64_t i = 0; i < count; i++)
+        builder_free(builder, GRANULE(i * prime % count));
+    load_recording();
+    for (uint64_t i = 0; i < count; i++)
+        assert_int_equal(loaded.calls.items[count + i].object, i * prime % count);
+    assert_peak(count * (MP_MIB + 1), count * (MP_MIB - 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +120,7 @@ int main(void)
         RECORDING_TEST(a_slow_free_may_outlast_the_next_block),
         RECORDING_TEST(a_free_written_after_the_peak_is_after_it),
         RECORDING_TEST(a_context_takes_its_own_blocks_with_it),
+        RECORDING_TEST(each_of_many_live_blocks_meets_its_own_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

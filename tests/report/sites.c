@@ -11,7 +11,8 @@ static void gather(void)
 {
     load_recording();
     process = (struct mp_process_report){.recording = loaded, .symbols = mp_symbols_open(&loaded)};
-    assert_true(process.symbols && mp_sites_gather(&process));
+    assert_non_null(process.symbols);
+    assert_true(mp_sites_gather(&process));
 }
 
 static void release(void)
