@@ -189,11 +189,9 @@ static void a_large_recording_is_merged(void **state)
 static void names_stay_text(void **state)
 {
     (void)state;
-    /* A line separator, a right-to-left override, an invalid byte, and an accented letter. */
-    static const char name[] = MARKUP "\xe2\x80\xa8"
-                                      "\xe2\x80\xae" /* NOLINT(misc-misleading-bidirectional) */
-                                      "\xff\xc3\xa9";
-    static const char shown[] = MARKUP "\\xe2\\x80\\xa8\\xe2\\x80\\xae\\xff\xc3\xa9";
+    /* A line separator, a right-to-left override and its end, an invalid byte, and a letter. */
+    static const char name[] = MARKUP "\xe2\x80\xa8\xe2\x80\xae\xe2\x80\xac\xff\xc3\xa9";
+    static const char shown[] = MARKUP "\\xe2\\x80\\xa8\\xe2\\x80\\xae\\xe2\\x80\\xac\\xff\xc3\xa9";
     struct mp_report report;
     sample_report((struct sample){.name = name, .ranks = 2}, &report);
     (void)snprintf(report.verdict.text, sizeof report.verdict.text, "%s", name);
