@@ -74,10 +74,10 @@ static void sites_sort_and_open(void **state)
     (void)state;
     show((struct sample){.passing_blocks = 10}, DESKTOP);
     browser_expect_text(FIRST_SITE, "96 MiB");
-    browser_click("#site-list th:nth-child(5) button", 0.5, 0.5);
+    browser_click("#site-list th:nth-child(4) button", 0.5, 0.5);
     browser_expect_text("#site-list [aria-sort=descending]", "Allocations");
     browser_expect_text(FIRST_SITE, "40 KiB");
-    browser_press("#site-list th:nth-child(5) button", "Enter");
+    browser_press("#site-list th:nth-child(4) button", "Enter");
     browser_expect_text(FIRST_SITE, "weights");
 
     browser_click(FIRST_SITE, 0.5, 0.5);

@@ -21,8 +21,8 @@ function siteColumns() {
   return [
     { title: 'Place', shape: 'name', key: (site) => site.function, isAscending: true,
       cell: (site) => [swatch(siteColour(site.id)), placeElements(site)] },
-    { title: 'Kind', shape: 'traits', key: siteTraits, isAscending: true, cell: siteTraits },
     ...present(amounts),
+    { title: 'Kind', shape: 'traits', key: siteTraits, isAscending: true, cell: siteTraits },
   ];
 }
 
@@ -50,11 +50,12 @@ function showSites() {
   const columns = siteColumns();
   const list = new List('site-list', columns, detail.sites,
     { choose: (site) => toggleStack(list, site), marker: 'aria-expanded' });
-  list.sort(columns[2]);
+  list.sort(columns[1]);
   const others = process.siteCount - detail.sites.length;
   if (others > 0) {
-    const cells = columns.slice(2).map(({ cell }) => make('td.number', cell(detail.otherSites)));
+    const cells = columns.slice(1, -1).map(({ cell }) =>
+      make('td.number', cell(detail.otherSites)));
     list.element.append(
-      make('tfoot', make('tr', make('td', counted(others, 'other site')), make('td'), cells)));
+      make('tfoot', make('tr', make('td', counted(others, 'other site')), cells, make('td'))));
   }
 }
