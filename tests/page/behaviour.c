@@ -66,6 +66,8 @@ static void every_part_is_drawn(void **state)
     browser_expect("(window.before = picture('#timeline'), true)");
     browser_click("#theme", 0.5, 0.5);
     browser_expect("picture('#timeline') !== before && colours('#timeline').includes('blue')");
+    browser_click("#allocations-only", 0.5, 0.5);
+    browser_expect("colours('#timeline').join() === 'blue,mist'");
     mp_report_release(&report);
 }
 
@@ -126,25 +128,25 @@ static void a_stall_is_chosen(void **state)
     struct mp_report report;
     sample_report((struct sample){0}, &report);
     browser_show(&report, DESKTOP);
-    browser_expect_text("#stall h3", "40 ms");
+    browser_expect_text("#stall h3", "40.0 ms");
     browser_click(SECOND_STALL, 0.5, 0.5);
-    browser_expect_text("#stall h3", "20 ms");
+    browser_expect_text("#stall h3", "20.0 ms");
     browser_expect_text("#stall .causes", mp_cause_terms[MP_CAUSE_LEGACY_STREAM].label);
     browser_expect_text("#stall", "Waited forquick on stream 13");
     browser_expect_text("#stall", "Blocked byslow on stream 7");
     browser_expect_text("#stall .fix", report.processes.items[0].stalls.items[1].cure);
-    browser_expect_text("#lanes-range", "30 ms from 0.695");
+    browser_expect_text("#lanes-range", "30.0 ms from 0.695");
     mp_report_release(&report);
 
     browser_press("#lanes", "+");
-    browser_expect_text("#lanes-range", "15 ms from 0.702");
+    browser_expect_text("#lanes-range", "15.0 ms from 0.702");
     browser_drag("#lanes", 0.8, 0.4);
     browser_expect("range.start > 708e6 && Math.round(range.end - range.start) === 15e6");
     browser_click("#zoom-all", 0.5, 0.5);
-    browser_expect_text("#lanes-range", "1 s from 0.00 s");
+    browser_expect_text("#lanes-range", "1.00 s from 0.00 s");
     /* The first stall, in the first lane. */
     browser_click("#lanes", 0.575, 0.15);
-    browser_expect_text("#stall h3", "40 ms");
+    browser_expect_text("#stall h3", "40.0 ms");
 }
 
 static void a_rank_is_chosen(void **state)
@@ -180,7 +182,7 @@ static void a_large_recording_is_merged(void **state)
     browser_expect("/blue,orange,vermilion/.test(colours('#lanes'))");
 
     show((struct sample){.passing_blocks = 20000}, DESKTOP);
-    browser_expect_text("#omissions", "a moment every 5 ms.");
+    browser_expect_text("#omissions", "a moment every 5.00 ms.");
     browser_expect_text("#map-summary", "160 MiB in 4 blocks.");
 }
 

@@ -21,7 +21,12 @@
 static const char helpers[] =
     "const one = (selector) => document.querySelector(selector);"
     "const all = (selector) => [...document.querySelectorAll(selector)];"
-    "const textOf = (selector) => one(selector).textContent.replaceAll('\\xa0', ' ');"
+    "const textOf = (selector) => {"
+    "  const copy = one(selector).cloneNode(true);"
+    "  for (const code of copy.querySelectorAll('.fix .code'))"
+    "    code.textContent = '`' + code.textContent + '`';"
+    "  return copy.textContent.replaceAll('\\xa0', ' ');"
+    "};"
     "const picture = (selector) => one(selector).toDataURL();"
     "const colours = (selector) => {"
     "  const { width, height } = one(selector);"

@@ -43,6 +43,13 @@ function bar(parts, whole) {
   }));
 }
 
+// A fix or a cure, which has its commands in backticks.
+function adviceElement(title, advice) {
+  const parts = advice.split(/`([^`]+)`/).map(
+    (part, i) => (i % 2 ? make('span.code', part) : part));
+  return advice && make('p.fix', make('b', title), ' ', parts);
+}
+
 function placeElements(place, shorten) {
   const source = withTitle(make('span.code.muted', sourceOf(place, shorten)), place.file);
   return [make('span.code', place.function), ' ', source];

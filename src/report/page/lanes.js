@@ -76,7 +76,7 @@ function drawPieces(pen, margin, lane, top) {
     const gap = width > 3 && piece.count === 1 ? 1 : 0;
     pen.box(colour, x, top, width - gap, LANES.pieceHeight, opacity);
     if (piece.count === 1)
-      pen.label(pieceName(piece), colour, x, top + LANES.pieceHeight / 2, width);
+      pen.label(bareName(pieceName(piece)), colour, x, top + LANES.pieceHeight / 2, width);
   }
 }
 

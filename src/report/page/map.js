@@ -88,7 +88,7 @@ function drawMap() {
   const canvas = byId('map');
   // The height suits the peak, so that the page stays still while the moment moves.
   const crowd = view.device.blocks.filter((block) => isLive(block, view.device.peakTime)).length;
-  const lineCount = clamp(Math.ceil(crowd * 10 / Math.max(canvas.clientWidth, 1)), 2, 6);
+  const lineCount = clamp(Math.ceil(crowd * 24 / Math.max(canvas.clientWidth, 1)), 2, 6);
   const pen = beginChart(canvas, lineCount * (MAP.lineHeight + MAP.lineGap) - MAP.lineGap);
   for (let line = 0; line < lineCount; line++)
     pen.box('wash', 0, line * (MAP.lineHeight + MAP.lineGap), pen.width, MAP.lineHeight);
@@ -98,7 +98,7 @@ function drawMap() {
     const left = Math.round(x);
     const drawn = Math.round(x + width) - left - (width >= 2.5 && block.count === 1 ? 1 : 0);
     pen.box(siteColour(block.site), left, y, drawn, MAP.lineHeight);
-    const name = addressMap.sites.get(block.site)?.function;
+    const name = bareName(addressMap.sites.get(block.site)?.function ?? '');
     const text = present([formatBytes(block.bytes), width >= MAP.namedWidth && name]).join('  ');
     if (hasLabel && width >= MAP.sizedWidth)
       pen.label(text, siteColour(block.site), x, y + MAP.lineHeight / 2, width);
@@ -132,7 +132,7 @@ function showMapLegend(blocks) {
     !view.device.map.isMerged && make('span.muted', formatBytes(bytesOf(colour))));
   const entries = [...addressMap.colours].map(([id, colour]) => {
     const site = addressMap.sites.get(id);
-    return entry(colour, site.line ? `${site.function}:${site.line}` : site.function);
+    return entry(colour, bareName(site.function) + (site.line ? `:${site.line}` : ''));
   });
   fill('map-legend', entries, entry('mist', 'other sites'));
 }
@@ -150,7 +150,7 @@ function showMap() {
     blocks.length < count && ' Neighbours are merged.',
     time !== view.moment && ' This is the nearest moment that the page keeps.');
   showMapLegend(blocks);
-  fill('map-readout', describeBlock(null));
+  fill('map-readout', count > 0 && describeBlock(null));
   drawMap();
 }
 

@@ -58,9 +58,11 @@ function actorElements(title, name, stream, library) {
 
 function showStall() {
   const { stall } = view;
-  byId('stall').hidden = !stall;
-  if (!stall)
+  if (!stall) {
+    fill('stall', view.detail?.stalls.length > 0 &&
+      make('p.empty', 'Every listed wait is ordinary. Choose one to see its parts.'));
     return;
+  }
   fill('stall',
     make('h3', `A wait of ${formatTime(stall.nanoseconds)}: `, causeElements(stall)),
     causeTable(stall.parts, (cause) => (cause === stall.cause ? 'vermilion' : 'slate')),
@@ -69,7 +71,7 @@ function showStall() {
       actorElements('Blocked by', stall.blocker, stall.blockerStream, stall.blockerLibrary),
       make('dt', 'Called from'),
       make('dd', placeElements(stall), make('span.muted', ` on thread ${stall.thread}`))),
-    stall.cure && make('p.fix', make('b', 'Cure'), ' ', stall.cure),
+    adviceElement('Cure', stall.cure),
     !stall.isWhole && make('p.muted', 'So much ran around this wait that its lanes are merged.'),
     stall.frames.length > 0 &&
       make('details', make('summary', 'Call stack'), stackElement(stall.frames)));

@@ -12,10 +12,10 @@ function showFacts() {
     process.hasTracing && counted(process.kernelCount, 'kernel'),
     hasDate && `${date.toISOString().slice(0, 16).replace('T', ' ')} UTC`,
   ];
-  fill('command', process.command && ['$ ', make('span', process.command)]);
+  const words = process.command.split(' ').map((word) => (word[0] === '/' ? fileName(word) : word));
+  fill('command', words[0] && ['$ ', withTitle(make('span', words.join(' ')), process.command)]);
   fill('facts', present(facts).map((fact) => [make('span', fact), ' ']));
-  const program = fileName(process.command.split(' ')[0]);
-  document.title = present([program, 'Millpond report']).join(' · ');
+  document.title = present([fileName(words[0]), 'Millpond report']).join(' · ');
 }
 
 function findingElement(finding) {
@@ -30,7 +30,7 @@ function findingElement(finding) {
     make('h2', finding.title),
     (who || finding.function) && make('p', make('span.muted', who), placeElements(finding)),
     make('p.text', tieUnits(finding.text)),
-    finding.fix && make('p.fix', make('b', 'Fix'), ' ', finding.fix));
+    adviceElement('Fix', finding.fix));
 }
 
 function showFindings() {

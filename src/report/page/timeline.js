@@ -2,6 +2,14 @@
 
 const TIMELINE = { left: 56, top: 22, height: 236 };
 
+// The first rows come from the program's allocations, which a context can dwarf.
+const ALLOCATION_ROWS = 4;
+
+function shownRows(rows) {
+  const isFiltered = byId('allocations-only').getAttribute('aria-pressed') === 'true';
+  return isFiltered ? rows.slice(0, ALLOCATION_ROWS) : rows;
+}
+
 // A round number of bytes, such that at most five of them reach `most`.
 function byteStep(most) {
   const unit = 1024 ** Math.floor(Math.log2(Math.max(most / 5, 1)) / 10);
@@ -15,12 +23,12 @@ function stackedHeight(rows, count) {
 
 function drawRows(pen, points, xOf, yOf) {
   const { context } = pen;
-  for (let row = ROW_COLOURS.length - 1; row >= 0; row--) {
+  for (let row = shownRows(ROW_COLOURS).length - 1; row >= 0; row--) {
     context.beginPath();
     points.forEach((point, i) => {
       const left = Math.floor(xOf(point.time));
       const next = i + 1 < points.length ? Math.floor(xOf(points[i + 1].time)) : pen.width;
-      const top = Math.round(yOf(stackedHeight(point.rows, row + 1)));
+      const top = Math.round(yOf(stackedHeight(shownRows(point.rows), row + 1)));
       context.rect(left, top, Math.max(next - left, 1), yOf(0) - top);
     });
     context.fillStyle = pen.value(ROW_COLOURS[row]);
@@ -30,14 +38,15 @@ function drawRows(pen, points, xOf, yOf) {
 
 function drawMarks(pen, xOf, yOf) {
   const { device, moment } = view;
+  const peak = shownRows(device.rows);
   const x = Math.floor(xOf(device.peakTime)) + 0.5;
-  const y = yOf(stackedHeight(device.rows, Infinity));
+  const y = yOf(stackedHeight(peak, Infinity));
   pen.box('card', Math.floor(xOf(moment)) - 1, TIMELINE.top, 3, yOf(0) - TIMELINE.top, 0.6);
   pen.box('ink', Math.floor(xOf(moment)), TIMELINE.top - 4, 1, yOf(0) - TIMELINE.top + 8);
   pen.context.beginPath();
   pen.context.arc(x, y, 3.5, 0, 2 * Math.PI);
   pen.context.fill();
-  const text = `Peak: ${formatBytes(sum(device.rows))} at ${formatInstant(device.peakTime)}`;
+  const text = `Peak: ${formatBytes(sum(peak))} at ${formatInstant(device.peakTime)}`;
   pen.text(text, clamp(x, TIMELINE.left + 78, pen.width - 82), 8,
     { colour: 'ink', align: 'center', weight: 600 });
 }
@@ -48,7 +57,7 @@ function drawTimeline() {
   const pen = beginChart(canvas, TIMELINE.height);
   const bottom = TIMELINE.height - AXIS_HEIGHT;
   const duration = Math.max(process.duration, 1);
-  const most = 1.04 * Math.max(1, ...device.points.map((point) => sum(point.rows)));
+  const most = 1.04 * Math.max(1, ...device.points.map((point) => sum(shownRows(point.rows))));
   const xOf = (time) => TIMELINE.left + time / duration * (pen.width - TIMELINE.left - 1);
   const yOf = (bytes) => bottom - bytes / most * (bottom - TIMELINE.top);
   const step = byteStep(most);
@@ -83,5 +92,9 @@ function listenToTimeline(choose) {
     PageUp: 10, Home: -100, End: 100 };
   onKeys(canvas, percents,
     (percent) => chooseTime(view.moment + view.process.duration * percent / 100));
+  byId('allocations-only').addEventListener('click', ({ target }) => {
+    target.setAttribute('aria-pressed', target.getAttribute('aria-pressed') !== 'true');
+    drawTimeline();
+  });
   byId('to-peak').addEventListener('click', () => choose(view.device.peakTime));
 }

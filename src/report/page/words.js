@@ -26,7 +26,8 @@ function timeUnit(nanoseconds) {
 function formatTime(nanoseconds) {
   const [size, unit] = timeUnit(nanoseconds);
   const number = nanoseconds / size;
-  return `${number >= 100 ? formatCount(Math.round(number)) : +number.toPrecision(3)}\u00a0${unit}`;
+  const isWhole = number >= 100 || size === 1;
+  return `${isWhole ? formatCount(Math.round(number)) : number.toPrecision(3)}\u00a0${unit}`;
 }
 
 // An instant, with enough digits to tell it from one that is `step` away.
@@ -50,6 +51,13 @@ function tieUnits(sentence) {
 
 function fileName(path) {
   return path.slice(path.lastIndexOf('/') + 1);
+}
+
+// Without its namespaces, which would fill a short label.
+function bareName(name) {
+  const template = name.indexOf('<');
+  const scope = name.lastIndexOf('::', template < 0 ? name.length : template);
+  return scope < 0 ? name : name.slice(scope + 2);
 }
 
 // "file.cu:12", or the module where there is no line.
