@@ -50,8 +50,8 @@ static bool admit_range(struct verifier *verifier, const struct mp_step *step)
         return true;
     outcome->ending = MP_FAILED;
     return mp_problem_set(&outcome->problem, step->line,
-                          "verification failed: this block overlaps the live block of line %u",
-                          (*found)->allocation->line);
+                          "verification failed: this block overlaps the live block of %s %u",
+                          mp_trace_line_word(verifier->trace), (*found)->allocation->line);
 }
 
 static bool verify_step(struct verifier *verifier, const struct mp_step *step)

@@ -47,7 +47,7 @@ bool mp_is_pageable(const void *host)
     return has_type((uintptr_t)host, 0);
 }
 
-bool mp_is_device_memory(CUdeviceptr address)
+bool mp_is_device_address(CUdeviceptr address)
 {
     return has_type(address, CU_MEMORYTYPE_DEVICE);
 }
@@ -66,7 +66,7 @@ bool mp_transfer_fits_device(const struct mp_transfer *transfer)
     CUdeviceptr first = transfer->device;
     CUdeviceptr last =
         first + (transfer->rows - 1) * transfer->device_pitch + transfer->row_bytes - 1;
-    if (!mp_is_device_memory(first))
+    if (!mp_is_device_address(first))
         return false;
     /* In virtual memory, each mapping is a range of its own. */
     for (CUdeviceptr next = first; next <= last;) {

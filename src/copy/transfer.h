@@ -35,7 +35,7 @@ const char *mp_transfer_normalise(struct mp_transfer *transfer);
 
 /* Whether the driver knows nothing of this address. */
 bool mp_is_pageable(const void *host);
-bool mp_is_device_memory(CUdeviceptr address);
+bool mp_is_device_address(CUdeviceptr address);
 
 /* Whether the device's side lies in one allocation, or one reservation, of device memory. */
 bool mp_transfer_fits_device(const struct mp_transfer *transfer);

@@ -91,8 +91,8 @@ static struct mp_transfer either_way(CUdeviceptr target, CUdeviceptr source, siz
 {
     if (bytes < MP_LEAST_STAGED_BYTES && !mp_is_recording())
         return NO_TRANSFER;
-    bool is_upload = mp_is_device_memory(target);
-    if (is_upload == mp_is_device_memory(source))
+    bool is_upload = mp_is_device_address(target);
+    if (is_upload == mp_is_device_address(source))
         return NO_TRANSFER;
     return is_upload ? upload(target, (void *)(uintptr_t)source, bytes)
                      : download((void *)(uintptr_t)target, source, bytes);
@@ -122,7 +122,7 @@ static uint64_t start_of(const struct side *side)
 
 static bool is_on_device(const struct side *side)
 {
-    return side->type == CU_MEMORYTYPE_UNIFIED ? mp_is_device_memory(start_of(side))
+    return side->type == CU_MEMORYTYPE_UNIFIED ? mp_is_device_address(start_of(side))
                                                : side->type == CU_MEMORYTYPE_DEVICE;
 }
 

@@ -135,7 +135,7 @@ struct mp_ipc_handle;
 /* A recording also weighs these: once for each value of the parameter named, or with 0 always. */
 #define MP_LOADERS(LOAD) \
     LOAD(cuModuleLoad, 2, 0) LOAD(cuModuleLoadData, 2, 0) LOAD(cuModuleLoadDataEx, 5, 0) \
-    LOAD(cuModuleLoadFatBinary, 2, 0) LOAD(cuModuleUnload, 1, 0) \
+    LOAD(cuModuleLoadFatBinary, 2, 0) \
     LOAD(cuModuleGetFunction, 3, 0) LOAD(cuModuleGetGlobal_v2, 4, 0) \
     LOAD(cuLibraryLoadData, 8, 0) LOAD(cuLibraryLoadFromFile, 8, 0) \
     LOAD(cuLibraryGetModule, 2, b) LOAD(cuLibraryGetKernel, 3, 0) LOAD(cuLibraryGetGlobal, 4, 0) \
@@ -143,12 +143,15 @@ struct mp_ipc_handle;
     LOAD(cuFuncGetAttribute, 3, c) LOAD(cuFuncSetAttribute, 3, a) \
     LOAD(cuKernelGetAttribute, 4, c) LOAD(cuKernelSetAttribute, 4, c) \
     LOAD(cuOccupancyMaxActiveBlocksPerMultiprocessor, 4, b) \
-    LOAD(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, 5, b) \
-    LOAD(cuGraphInstantiate, 5, 0) LOAD(cuGraphInstantiate_v2, 5, 0) \
-    LOAD(cuGraphInstantiateWithFlags, 3, 0) \
-    LOAD(cuGraphInstantiateWithParams, 3, 0) LOAD(cuGraphInstantiateWithParams_ptsz, 3, 0) \
-    LOAD(cuGraphUpload, 2, a) LOAD(cuGraphUpload_ptsz, 2, a) \
-    LOAD(cuCtxSetLimit, 2, 0) LOAD(cuStreamCreate, 2, 0) LOAD(cuStreamCreateWithPriority, 3, 0)
+    LOAD(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, 5, b)
+
+/* The same, for those that load no code. */
+#define MP_BUILDERS(BUILD) \
+    BUILD(cuGraphInstantiate, 5, 0) BUILD(cuGraphInstantiate_v2, 5, 0) \
+    BUILD(cuGraphInstantiateWithFlags, 3, 0) \
+    BUILD(cuGraphInstantiateWithParams, 3, 0) BUILD(cuGraphInstantiateWithParams_ptsz, 3, 0) \
+    BUILD(cuGraphUpload, 2, a) BUILD(cuGraphUpload_ptsz, 2, a) BUILD(cuModuleUnload, 1, 0) \
+    BUILD(cuCtxSetLimit, 2, 0) BUILD(cuStreamCreate, 2, 0) BUILD(cuStreamCreateWithPriority, 3, 0)
 
 #define MP_LAUNCHERS(LAUNCH) \
     LAUNCH(cuLaunchKernel, 11, 0) LAUNCH(cuLaunchKernel_ptsz, 11, 0) \
@@ -156,7 +159,7 @@ struct mp_ipc_handle;
     LAUNCH(cuLaunchCooperativeKernel, 10, 0) LAUNCH(cuLaunchCooperativeKernel_ptsz, 10, 0) \
     LAUNCH(cuGraphLaunch, 2, 0) LAUNCH(cuGraphLaunch_ptsz, 2, 0)
 
-#define MP_WORD_HOOKS(HOOK) MP_RETRIED(HOOK) MP_LOADERS(HOOK) MP_LAUNCHERS(HOOK)
+#define MP_WORD_HOOKS(HOOK) MP_RETRIED(HOOK) MP_LOADERS(HOOK) MP_BUILDERS(HOOK) MP_LAUNCHERS(HOOK)
 /* clang-format on */
 
 /* The ABIs of x86-64 and ARM64 Linux pass every such parameter in a word of its own. */

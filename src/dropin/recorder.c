@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* So much of the kernels' trace is lost at a kill, and a neighbour is noticed this late. */
+/* So much of the kernels and waits is lost at a kill, and a neighbour is noticed this late. */
 #define ROUND_NANOSECONDS 100000000U
 /* A round may be stuck in the driver, which must not hold up the exit. */
 #define MOST_NAPS_AT_EXIT 1000
@@ -35,6 +35,7 @@ static void make_rounds(void *unused)
     for (bool goes_on = true; goes_on && mp_lock_try(&on_round);) {
         mp_neighbours_look();
         mp_tracer_flush();
+        mp_file_flush();
         goes_on = mp_file_is_open() && mp_os_calendar_time() < mp_settings.record_until;
         if (!goes_on) {
             mp_tracer_stop();

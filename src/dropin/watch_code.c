@@ -8,6 +8,14 @@
 #include "os/os.h"
 #include "record/memo.h"
 
+/* Loads come in bursts, in which the reading after one serves as that before the next. */
+#define FRESH_NANOSECONDS 200000
+
+static _Thread_local struct {
+    uint64_t time;
+    uint32_t context;
+} last_reading;
+
 static bool is_first(mp_function hook, uintptr_t subject)
 {
     static struct mp_lock lock;
@@ -28,28 +36,38 @@ static struct mp_watch begin(mp_function hook, uintptr_t subject, CUstream strea
     struct mp_watch watch = mp_watch_call(stream);
     if (!watch.sink || (subject && !is_first(hook, subject)))
         return watch;
-    mp_record_context(NULL);
+    uint32_t context = mp_record_context(NULL).context;
     watch.changes_memory = true;
     mp_record_change(1);
     mp_note_driver_pools(&watch);
-    mp_record_usage(NULL, MP_USAGE_PLAIN);
+    if (context != last_reading.context || watch.call.start - last_reading.time > FRESH_NANOSECONDS)
+        mp_record_usage(NULL, MP_USAGE_PLAIN);
+    last_reading.context = context;
     watch.call.start = mp_os_nanoseconds();
     return watch;
 }
 
-static CUresult end(struct mp_watch *watch, CUresult result, enum mp_launch_kind kind)
+static void end_build(struct mp_watch *watch)
 {
-    if (!mp_watch_stop(watch))
-        return result;
-    if (watch->changes_memory)
+    if (watch->changes_memory) {
         mp_record_usage(NULL, MP_USAGE_AFTER_CODE);
-    /* A launch that is captured only loads. */
-    bool is_launch = watch->call.stream != 0;
-    if (result == CUDA_SUCCESS)
-        mp_watch_launch(watch, is_launch ? kind : MP_LAUNCH_LOAD,
-                        is_launch && watch->changes_memory);
+        last_reading.time = mp_os_nanoseconds();
+    }
     mp_watch_end(watch);
-    return result;
+}
+
+static void end_load(struct mp_watch *watch)
+{
+    mp_watch_launch(watch, MP_LAUNCH_LOAD, false);
+    end_build(watch);
+}
+
+/* A launch that is captured has no stream, and does not happen now. */
+static void end_launch(struct mp_watch *watch, enum mp_launch_kind kind)
+{
+    if (watch->call.stream)
+        mp_watch_launch(watch, kind, watch->changes_memory);
+    end_build(watch);
 }
 
 static CUstream stream_of(uintptr_t stream, CUstream by_default)
@@ -63,7 +81,7 @@ static const CUlaunchConfig *config_of(uintptr_t config)
     return config ? (const CUlaunchConfig *)config : &none;
 }
 
-#define WATCHED(symbol, count, subject, stream, kind)                                              \
+#define WATCHED(symbol, count, subject, stream, ending)                                            \
     CUresult symbol(MP_WORDS_##count(uintptr_t))                                                   \
     {                                                                                              \
         struct mp_watch watch = {0};                                                               \
@@ -71,15 +89,23 @@ static const CUlaunchConfig *config_of(uintptr_t config)
             watch = begin((mp_function)(symbol), subject, stream);                                 \
         CUresult result = CUDA_SUCCESS;                                                            \
         MP_RETRYING(result, symbol, MP_WORDS_##count());                                           \
-        return watch.sink ? end(&watch, result, kind) : result;                                    \
+        if (watch.sink && mp_watch_stop(&watch))                                                   \
+            (ending);                                                                              \
+        return result;                                                                             \
     }
 
-#define LOADER(symbol, count, subject) WATCHED(symbol, count, subject, MP_NO_STREAM, MP_LAUNCH_LOAD)
+#define LOADER(symbol, count, subject)                                                             \
+    WATCHED(symbol, count, subject, MP_NO_STREAM, end_load(&watch))
 MP_LOADERS(LOADER)
 
+#define BUILDER(symbol, count, subject)                                                            \
+    WATCHED(symbol, count, subject, MP_NO_STREAM, end_build(&watch))
+MP_BUILDERS(BUILDER)
+
 #define LAUNCHER(symbol, count, subject, stream, kind)                                             \
-    WATCHED(symbol, count, subject, stream_of(stream, CU_STREAM_LEGACY), kind)                     \
-    WATCHED(symbol##_ptsz, count, subject, stream_of(stream, CU_STREAM_PER_THREAD), kind)
+    WATCHED(symbol, count, subject, stream_of(stream, CU_STREAM_LEGACY), end_launch(&watch, kind)) \
+    WATCHED(symbol##_ptsz, count, subject, stream_of(stream, CU_STREAM_PER_THREAD),                \
+            end_launch(&watch, kind))
 
 /* clang-format off */
 LAUNCHER(cuLaunchKernel, 11, a, i, MP_LAUNCH_KERNEL)

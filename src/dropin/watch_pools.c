@@ -15,6 +15,7 @@ struct driver_pool {
 /* Guards the list, and keeps a pool from being destroyed while it is asked. */
 static struct mp_lock lock;
 static struct driver_pool *pools;
+static atomic_bool has_had_pools;
 
 static bool note(const struct mp_watch *watch, struct driver_pool *pool, uint64_t held_bytes)
 {
@@ -27,6 +28,8 @@ static bool note(const struct mp_watch *watch, struct driver_pool *pool, uint64_
 
 bool mp_note_driver_pools(const struct mp_watch *watch)
 {
+    if (!atomic_load(&has_had_pools))
+        return false;
     bool has_changed = false;
     struct mp_relaxation relaxation = mp_relax();
     mp_lock(&lock);
@@ -60,6 +63,7 @@ static int learn_pool_of(CUdeviceptr address)
     device = device >= 0 && device < MP_MOST_DEVICES ? device : 0;
     if (!handle)
         mp_cuda.async_default_pool(&handle, device);
+    atomic_store(&has_had_pools, true);
     mp_lock(&lock);
     struct driver_pool **link = link_to(handle);
     if (handle && !*link && (*link = malloc(sizeof **link)) != NULL)

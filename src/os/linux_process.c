@@ -122,6 +122,32 @@ bool mp_os_module_at(uint64_t address, struct mp_os_module *module)
     return dl_iterate_phdr(visit, &(struct search){address, NULL, module});
 }
 
+struct marking {
+    struct search search;
+    uint64_t bias;
+    uint64_t mark;
+};
+
+/* Another module may come to lie at the same addresses, but only after one has been unloaded. */
+static int mark(struct dl_phdr_info *loaded, size_t size, void *argument)
+{
+    (void)size;
+    struct marking *marking = argument;
+    if (!is_sought(loaded, &marking->search))
+        return 0;
+    marking->bias = loaded->dlpi_addr;
+    marking->mark = (uintptr_t)loaded->dlpi_phdr ^ (uint64_t)loaded->dlpi_subs << 48;
+    return 1;
+}
+
+uint64_t mp_os_module_mark(uint64_t address, uint64_t *bias)
+{
+    struct marking marking = {.search.address = address};
+    dl_iterate_phdr(mark, &marking);
+    *bias = marking.bias;
+    return marking.mark;
+}
+
 bool mp_os_module_named(const char *start, struct mp_os_module *module)
 {
     return dl_iterate_phdr(visit, &(struct search){0, start, module});

@@ -7,13 +7,13 @@
 #include "pool/device.h"
 #include "pool/free.h"
 #include "pool/lane.h"
+#include "pool/recorded.h"
 
-/* Returns the stream's lane, locked, or NULL. */
+/* Returns the stream's lane, locked, or NULL. The driver has stream ids. */
 MP_INLINE struct mp_lane *lock_lane(millpond_stream stream)
 {
     unsigned long long id = 0;
-    if (MP_UNLIKELY(!atomic_load_explicit(&mp_quick_path_is_open, memory_order_acquire) ||
-                    !mp_stream_id(stream, &id)))
+    if (MP_UNLIKELY(!mp_stream_id(stream, &id)))
         return NULL;
     struct mp_lane *lane = mp_quick_lane(id);
     if (MP_UNLIKELY(!lane))
@@ -25,6 +25,59 @@ MP_INLINE struct mp_lane *lock_lane(millpond_stream stream)
     return NULL;
 }
 
+MP_INLINE bool is_open(void)
+{
+    return MP_LIKELY(atomic_load_explicit(&mp_quick_path_is_open, memory_order_acquire));
+}
+
+MP_INLINE bool allocate_quickly(void **ptr, size_t bytes, millpond_stream stream)
+{
+    struct mp_lane *lane = MP_LIKELY(bytes <= MP_LARGEST_RANGE) ? lock_lane(stream) : NULL;
+    if (MP_UNLIKELY(!lane))
+        return false;
+    const struct mp_range *block = mp_heap_allocate(&lane->heap, bytes);
+    uint64_t address = block ? block->address : 0;
+    mp_unlock(&lane->lock);
+    *ptr = (void *)(uintptr_t)address;
+    return MP_LIKELY(block);
+}
+
+MP_INLINE bool free_quickly(void *ptr, millpond_stream stream)
+{
+    struct mp_lane *lane = lock_lane(stream);
+    if (MP_UNLIKELY(!lane))
+        return false;
+    bool freed = mp_heap_free(&lane->heap, (uintptr_t)ptr);
+    bool must_fence = mp_lane_free_must_fence(lane);
+    mp_unlock(&lane->lock);
+    if (MP_UNLIKELY(freed && must_fence))
+        mp_fence_after_free(stream);
+    return MP_LIKELY(freed);
+}
+
+/* A recording closes the quick path and takes it here, so that the pool does just the same. */
+static MP_COLD bool allocate_watched(void **ptr, size_t bytes, millpond_stream stream)
+{
+    if (!mp_is_recording() || mp_start() != MILLPOND_OK || !mp_cuda.stream_get_id)
+        return false;
+    struct mp_watch watch = mp_watch_call(stream);
+    bool is_done = allocate_quickly(ptr, bytes, stream);
+    mp_watched_allocation(&watch, is_done ? MILLPOND_OK : MILLPOND_ERROR_UNSUPPORTED,
+                          MP_MEMORY_MILLPOND, *ptr, bytes);
+    return is_done;
+}
+
+static MP_COLD bool free_watched(void *ptr, millpond_stream stream)
+{
+    if (!mp_is_recording() || mp_is_forked_child() || !mp_cuda.stream_get_id)
+        return false;
+    struct mp_watch watch = mp_watch_call(stream);
+    bool is_done = free_quickly(ptr, stream);
+    mp_watched_owner(&watch, is_done ? MILLPOND_OK : MILLPOND_ERROR_UNSUPPORTED, MP_RECORD_FREE,
+                     ptr);
+    return is_done;
+}
+
 millpond_status millpond_malloc(void **ptr, size_t bytes, millpond_stream stream)
 {
     if (MP_UNLIKELY(!ptr))
@@ -32,34 +85,16 @@ millpond_status millpond_malloc(void **ptr, size_t bytes, millpond_stream stream
     *ptr = NULL;
     if (MP_UNLIKELY(bytes == 0))
         return MILLPOND_OK;
-    struct mp_lane *lane = MP_LIKELY(bytes <= MP_LARGEST_RANGE) ? lock_lane(stream) : NULL;
-    if (MP_LIKELY(lane)) {
-        const struct mp_range *block = mp_heap_allocate(&lane->heap, bytes);
-        uint64_t address = block ? block->address : 0;
-        mp_unlock(&lane->lock);
-        if (MP_LIKELY(block)) {
-            *ptr = (void *)(uintptr_t)address;
-            return MILLPOND_OK;
-        }
-    }
+    if (is_open() ? allocate_quickly(ptr, bytes, stream) : allocate_watched(ptr, bytes, stream))
+        return MILLPOND_OK;
     return mp_allocate(ptr, bytes, stream);
 }
 
 millpond_status millpond_free(void *ptr, millpond_stream stream)
 {
-    if (MP_UNLIKELY(!ptr))
+    if (MP_UNLIKELY(!ptr) || (is_open() ? free_quickly(ptr, stream) : free_watched(ptr, stream)))
         return MILLPOND_OK;
-    struct mp_lane *lane = lock_lane(stream);
-    if (MP_UNLIKELY(!lane))
-        return mp_free(ptr, stream);
-    bool freed = mp_heap_free(&lane->heap, (uintptr_t)ptr);
-    bool must_fence = mp_lane_free_must_fence(lane);
-    mp_unlock(&lane->lock);
-    if (MP_UNLIKELY(!freed))
-        return mp_free(ptr, stream);
-    if (MP_UNLIKELY(must_fence))
-        mp_fence_after_free(stream);
-    return MILLPOND_OK;
+    return mp_free(ptr, stream);
 }
 
 /* The alignment is also the driver's own pitch, and a multiple of what any texture needs. */

@@ -1,6 +1,5 @@
 /*
- * The library's part in a recording. While there is one the quick path is closed, so that it pays
- * nothing for this the rest of the time.
+ * The library's part in a recording.
  */
 #ifndef MILLPOND_POOL_RECORDED_H
 #define MILLPOND_POOL_RECORDED_H

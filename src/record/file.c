@@ -10,10 +10,12 @@
 
 #define LONGEST_PATH 4096
 
-/* Keeps records whole, and guards `file` once it is open. */
+/* Keeps records whole, and guards the open file and the buffer. */
 static struct mp_lock lock;
 static struct mp_os_log file;
 static atomic_bool is_open;
+static char buffer[4 * MP_LARGEST_RECORD];
+static size_t buffered_bytes;
 
 /* The file is the parent's, and the lock may belong to a thread that is gone. */
 static void after_fork_in_child(void)
@@ -102,21 +104,51 @@ void mp_record_seal(struct mp_record *record)
     record->checksum = mp_record_checksum(record, record->size);
 }
 
-/* The descriptor stays open, so that no other process of the run takes the name. */
+/* The lock is held. The descriptor stays open, so that no other process of the run takes the name.
+ */
+static void append(const void *records, size_t bytes)
+{
+    if (bytes > 0 && mp_file_is_open() && !mp_os_log_append(&file, records, bytes))
+        atomic_store(&is_open, false);
+}
+
+static void flush(void)
+{
+    append(buffer, buffered_bytes);
+    buffered_bytes = 0;
+}
+
 void mp_file_append(const void *records, size_t bytes)
 {
     if (!mp_file_is_open())
         return;
     mp_lock(&lock);
-    if (mp_file_is_open() && !mp_os_log_append(&file, records, bytes))
-        atomic_store(&is_open, false);
+    flush();
+    append(records, bytes);
     mp_unlock(&lock);
+}
+
+void mp_file_flush(void)
+{
+    mp_file_append(NULL, 0);
+}
+
+static bool may_lag(enum mp_record_type type)
+{
+    return type <= MP_RECORD_STACK || type == MP_RECORD_STREAM || type >= MP_RECORD_COPY;
 }
 
 void mp_file_write(struct mp_record *record)
 {
     mp_record_seal(record);
-    mp_file_append(record, record->size);
+    if (!mp_file_is_open())
+        return;
+    mp_lock(&lock);
+    memcpy(buffer + buffered_bytes, record, record->size);
+    buffered_bytes += record->size;
+    if (!may_lag(record->type) || buffered_bytes > sizeof buffer - MP_LARGEST_RECORD)
+        flush();
+    mp_unlock(&lock);
 }
 
 void mp_file_close(void)

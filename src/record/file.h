@@ -1,6 +1,7 @@
 /*
- * This process's recording. Each record goes to the system at once, which costs about 1 µs, so
- * there is no buffer to lose at a kill and nothing to flush at exit. The first failure ends it.
+ * This process's recording. Whatever changes the accounts goes to the system at once, so that a
+ * kill loses none of it. Waits, copies and names may lag until the next such record or a flush. The
+ * first failure ends the recording.
  */
 #ifndef MILLPOND_RECORD_FILE_H
 #define MILLPOND_RECORD_FILE_H
@@ -22,6 +23,7 @@ void mp_record_seal(struct mp_record *record);
 void mp_file_append(const void *records, size_t bytes);
 
 void mp_file_write(struct mp_record *record);
+void mp_file_flush(void);
 void mp_file_close(void);
 
 /* The head of a record of fixed size. */

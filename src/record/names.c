@@ -17,13 +17,15 @@ struct series {
     uint32_t count;
 };
 
-/* Guards all four, and is held while a name is written, so that records are in their numbers'
+/* Guards the rest, and is held while a name is written, so that records are in their numbers'
  * order.
  */
 static struct mp_lock lock;
 static struct series texts;
 static struct series modules;
 static struct series stacks;
+/* From the marks of loaded modules, to their numbers. */
+static struct mp_memo marks;
 /* From return addresses, to frames plus 1. */
 static struct mp_memo frames;
 
@@ -68,36 +70,48 @@ uint32_t mp_record_text(const char *text)
     return number;
 }
 
-/* Module 0 stands for code that is in no file. */
-static uint64_t locate(uint64_t address)
+static uint64_t remember(struct mp_memo *memo, uint64_t key, uint64_t number)
+{
+    if (!mp_file_is_open())
+        return number;
+    mp_lock(&lock);
+    if (number && !mp_memo_find(memo, key))
+        mp_memo_add(memo, key, number);
+    mp_unlock(&lock);
+    return number;
+}
+
+static uint64_t enter_module(uint64_t address)
 {
     struct mp_os_module *module = malloc(sizeof *module);
-    uint64_t frame = 0;
+    uint64_t number = 0;
     if (module && mp_os_module_at(address, module)) {
         struct mp_module_record record = {MP_HEAD(mp_module_record, MP_RECORD_MODULE, 0),
                                           mp_record_text(module->path),
                                           mp_record_text(module->build_id)};
-        uint64_t number =
-            enter(&modules, (uint64_t)record.path << 32 | record.build_id, &record.head);
-        uint64_t offset = address ? address - module->bias : 0;
-        if (number <= MOST_MODULES && offset >> MP_FRAME_ADDRESS_BITS == 0)
-            frame = number << MP_FRAME_ADDRESS_BITS | offset;
+        number = enter(&modules, (uint64_t)record.path << 32 | record.build_id, &record.head);
     }
     free(module);
-    return frame;
+    return number;
+}
+
+/* 0 for code that is in no file. */
+static uint64_t locate(uint64_t address)
+{
+    uint64_t bias = 0;
+    uint64_t mark = mp_os_module_mark(address, &bias);
+    uint64_t number = mark ? find(&marks, mark) : 0;
+    if (mark && !number)
+        number = remember(&marks, mark, enter_module(address));
+    uint64_t offset = address ? address - bias : 0;
+    bool fits = number && number <= MOST_MODULES && offset >> MP_FRAME_ADDRESS_BITS == 0;
+    return fits ? number << MP_FRAME_ADDRESS_BITS | offset : 0;
 }
 
 static uint64_t frame_at(uint64_t address)
 {
     uint64_t known = find(&frames, address);
-    if (known || !mp_file_is_open())
-        return known - (known > 0);
-    uint64_t frame = locate(address);
-    mp_lock(&lock);
-    if (!mp_memo_find(&frames, address))
-        mp_memo_add(&frames, address, frame + 1);
-    mp_unlock(&lock);
-    return frame;
+    return (known ? known : remember(&frames, address, locate(address) + 1)) - 1;
 }
 
 static uint32_t module_of(uint64_t frame)

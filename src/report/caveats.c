@@ -79,8 +79,8 @@ static void add_blind_spots(struct list *list, const struct mp_process_report *p
     const struct mp_recording *recording = &process->recording;
     for (size_t i = 0; i < process->sites.count; i++) {
         const struct mp_site_summary *site = &process->sites.items[i];
-        if (*site->origin->framework && strcmp(site->origin->framework, "OpenCV") != 0 &&
-            site->kind != MP_MEMORY_MILLPOND && site->peak_bytes > 0)
+        if (mp_origin_is_in_cache(site->origin) && site->kind != MP_MEMORY_MILLPOND &&
+            site->peak_bytes > 0)
             add(list,
                 "Tensors inside %s's own cache were not observed: all that it took from the "
                 "driver counts as requested, and Python lines are not known.",

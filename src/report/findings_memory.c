@@ -121,7 +121,7 @@ bool mp_find_leak(const struct mp_analysis *analysis, struct mp_finding *finding
     const struct mp_site_summary *sites = analysis->process->sites.items;
     const struct mp_site_summary *worst = NULL;
     for (size_t i = 0; i < analysis->process->sites.count; i++) {
-        if (sites[i].leaked_blocks >= FEWEST_LEAKED_BLOCKS && !*sites[i].origin->framework &&
+        if (sites[i].leaked_blocks >= FEWEST_LEAKED_BLOCKS &&
             sites[i].leaked_bytes >= (worst ? worst->leaked_bytes : LEAST_WASTE))
             worst = &sites[i];
     }

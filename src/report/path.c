@@ -40,14 +40,17 @@ static void suspect(struct mp_suspect *suspects, const struct mp_recorded_work *
         *least = (struct mp_suspect){work, nanoseconds};
 }
 
-struct mp_suspect mp_split_blocker(const struct mp_split *split, enum mp_cause cause)
+static struct mp_suspect chief_of(const struct mp_suspect *suspects)
 {
     struct mp_suspect most = {0};
-    for (size_t i = 0; i < MP_SUSPECTS; i++) {
-        if (split->suspects[cause][i].nanoseconds > most.nanoseconds)
-            most = split->suspects[cause][i];
-    }
+    for (size_t i = 0; i < MP_SUSPECTS; i++)
+        most = suspects[i].nanoseconds > most.nanoseconds ? suspects[i] : most;
     return most;
+}
+
+struct mp_suspect mp_split_blocker(const struct mp_split *split, enum mp_cause cause)
+{
+    return chief_of(split->suspects[cause]);
 }
 
 static const struct mp_recorded_stream *stream_of(const struct mp_walker *walker,
@@ -91,12 +94,14 @@ void mp_split_blame(struct mp_walker *walker, struct mp_split *split, struct mp_
                     enum mp_cause cause)
 {
     split->parts[cause] += length_of(stretch);
-    cover(walker, split->suspects[cause], stretch, NULL);
+    if (cause != MP_CAUSE_UNEXPLAINED && length_of(stretch) > LONGEST_LATENCY)
+        cover(walker, split->suspects[cause], stretch, NULL);
 }
 
 /*
  * Work that was free to start and did not. Once the GPU has got to it, only a lack of room holds it
- * up. With nothing of ours running, the GPU is most likely in another process's time slice.
+ * up. Before that it may be behind a load, which the GPU makes only after all earlier work in the
+ * context. With nothing of ours running, the GPU is most likely in another process's time slice.
  */
 static void split_gap(struct mp_walker *walker, struct mp_split *split, struct mp_stretch gap,
                       const struct mp_recorded_work *work)
@@ -104,19 +109,22 @@ static void split_gap(struct mp_walker *walker, struct mp_split *split, struct m
     const struct mp_recording *recording = walker->schedule->recording;
     struct mp_stretch on_gpu = common_part(gap, (struct mp_stretch){work->submitted, gap.end});
     struct mp_stretch before = {gap.start, mp_min(gap.end, on_gpu.start)};
-    struct mp_suspect unused[MP_SUSPECTS] = {0};
+    struct mp_suspect ahead[MP_SUSPECTS] = {0};
     uint64_t busy = 0;
     if (length_of(on_gpu) > LONGEST_LATENCY)
         busy = cover(walker, split->suspects[MP_CAUSE_BUSY_GPU], on_gpu, work);
-    uint64_t idle = length_of(gap) - busy;
-    if (idle > LONGEST_LATENCY &&
-        recording->devices[stream_of(walker, work)->device].had_neighbours)
-        idle -= cover(walker, unused, before, work);
-    else
-        idle = 0;
+    uint64_t behind = length_of(before) > LONGEST_LATENCY ? cover(walker, ahead, before, work) : 0;
+    uint64_t idle = length_of(gap) - busy - behind;
+
+    struct mp_suspect blocker = chief_of(ahead);
+    bool is_loading = blocker.work && mp_has_load_between(walker->schedule, blocker.work, work);
+    if (is_loading)
+        suspect(split->suspects[MP_CAUSE_LOADING], blocker.work, blocker.nanoseconds);
+    bool is_shared = recording->devices[stream_of(walker, work)->device].had_neighbours;
     split->parts[MP_CAUSE_BUSY_GPU] += busy;
-    split->parts[MP_CAUSE_OTHER_PROCESS] += idle;
-    split->parts[MP_CAUSE_UNEXPLAINED] += length_of(gap) - busy - idle;
+    split->parts[is_loading ? MP_CAUSE_LOADING : MP_CAUSE_UNEXPLAINED] += behind;
+    split->parts[is_shared && idle > LONGEST_LATENCY ? MP_CAUSE_OTHER_PROCESS
+                                                     : MP_CAUSE_UNEXPLAINED] += idle;
 }
 
 /* Beyond an event or the legacy stream, all that the other stream did is one cause. */

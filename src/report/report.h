@@ -65,7 +65,7 @@ struct mp_actor {
     const char *name;
     /* An index of the recording's streams. */
     uint32_t stream;
-    /* That launched it, or "". */
+    /* The framework that launched it, or else the library; or "". */
     const char *library;
 };
 

@@ -51,6 +51,22 @@ size_t mp_first_ending_after(const struct mp_schedule *schedule, uint64_t time)
     return low;
 }
 
+bool mp_has_load_between(const struct mp_schedule *schedule, const struct mp_recorded_work *earlier,
+                         const struct mp_recorded_work *later)
+{
+    uint64_t since = earlier->queued ? earlier->queued : earlier->start;
+    size_t low = 0;
+    size_t high = schedule->loads.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (schedule->loads.items[middle] <= since)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < schedule->loads.count && schedule->loads.items[low] <= later->queued;
+}
+
 /* The first link after a point, in their order. */
 static size_t first_link_after(const struct mp_schedule *schedule, struct mp_point point)
 {

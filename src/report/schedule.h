@@ -25,6 +25,8 @@ struct mp_schedule {
     /* All work, nearly in the order of its ends. */
     uint32_t *by_end;
     size_t busy_stream_count;
+    /* When code was loaded, in order. */
+    MP_ARRAY(uint64_t) loads;
     /* By their waiters' streams, then times. */
     MP_ARRAY(struct mp_link_between) links;
     /* For each host wait on an event, in the order of the calls: what the event stood for. */
@@ -64,6 +66,10 @@ struct mp_dependency mp_work_waits_for(const struct mp_schedule *schedule,
 /* What a call that copies waited for before its copy could start. It ends during the call. */
 struct mp_dependency mp_copy_waits_for(const struct mp_schedule *schedule,
                                        const struct mp_recorded_call *copy);
+
+/* Whether code was loaded after one work was queued, and by the time that another was. */
+bool mp_has_load_between(const struct mp_schedule *schedule, const struct mp_recorded_work *earlier,
+                         const struct mp_recorded_work *later);
 
 /* The place in `by_end` of the first work that ends after `time`. */
 size_t mp_first_ending_after(const struct mp_schedule *schedule, uint64_t time);

@@ -23,13 +23,18 @@ static bool index_streams(struct mp_schedule *schedule)
     return true;
 }
 
+struct cursor {
+    uint64_t end;
+    uint32_t index;
+};
+
 /* A binary heap of each stream's next work, with the earliest end on top. */
-static void sift_down(uint32_t *heap, size_t count, size_t at, const struct mp_recorded_work *work)
+static void sift_down(struct cursor *heap, size_t count, size_t at)
 {
-    uint32_t sinking = heap[at];
+    struct cursor sinking = heap[at];
     for (size_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && work[heap[child + 1]].end < work[heap[child]].end;
-        if (work[heap[child]].end >= work[sinking].end)
+        child += child + 1 < count && heap[child + 1].end < heap[child].end;
+        if (heap[child].end >= sinking.end)
             break;
         heap[at] = heap[child];
     }
@@ -41,23 +46,24 @@ static bool merge_by_end(struct mp_schedule *schedule)
     const struct mp_recording *recording = schedule->recording;
     const struct mp_recorded_work *work = recording->work.items;
     schedule->by_end = calloc(recording->work.count + 1, sizeof *schedule->by_end);
-    uint32_t *heap = calloc(recording->streams.count + 1, sizeof *heap);
-    if (!schedule->by_end || !heap || recording->work.count > UINT32_MAX) {
+    struct cursor *heap = calloc(recording->streams.count + 1, sizeof *heap);
+    if (!schedule->by_end || !heap || recording->work.count >= UINT32_MAX) {
         free(heap);
         return false;
     }
     size_t count = 0;
-    for (size_t stream = 0; stream < recording->streams.count; stream++) {
-        if (schedule->firsts[stream] < schedule->firsts[stream + 1])
-            heap[count++] = (uint32_t)schedule->firsts[stream];
+    for (const size_t *first = schedule->firsts;
+         first < schedule->firsts + recording->streams.count; first++) {
+        if (first[0] < first[1])
+            heap[count++] = (struct cursor){work[*first].end, (uint32_t)*first};
     }
     for (size_t at = count; at-- > 0;)
-        sift_down(heap, count, at, work);
+        sift_down(heap, count, at);
     for (size_t merged = 0; count > 0; merged++) {
-        uint32_t top = schedule->by_end[merged] = heap[0];
-        heap[0] =
-            top + (size_t)1 < schedule->firsts[work[top].stream + 1] ? top + 1 : heap[--count];
-        sift_down(heap, count, 0, work);
+        uint32_t top = schedule->by_end[merged] = heap[0].index;
+        bool has_more = top + 1 < schedule->firsts[work[top].stream + 1];
+        heap[0] = has_more ? (struct cursor){work[top + 1].end, top + 1} : heap[--count];
+        sift_down(heap, count, 0);
     }
     free(heap);
     return true;
@@ -131,10 +137,46 @@ static bool follow_events(struct mp_schedule *schedule)
     return has_memory;
 }
 
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static bool add_load(struct mp_schedule *schedule, uint64_t time)
+{
+    uint64_t *items = mp_array_grow(schedule->loads.items, &schedule->loads.capacity,
+                                    schedule->loads.count + 1, sizeof time);
+    if (!items)
+        return false;
+    schedule->loads.items = items;
+    items[schedule->loads.count++] = time;
+    return true;
+}
+
+static bool list_loads(struct mp_schedule *schedule)
+{
+    const struct mp_recording *recording = schedule->recording;
+    bool has_memory = true;
+    for (size_t i = 0; i < recording->overheads.count && has_memory; i++) {
+        if (recording->overheads.items[i].kind == MP_OVERHEAD_LOADING)
+            has_memory = add_load(schedule, recording->overheads.items[i].start);
+    }
+    for (size_t i = 0; i < recording->calls.count && has_memory; i++) {
+        const struct mp_recorded_call *call = &recording->calls.items[i];
+        if (call->type == MP_RECORD_LAUNCH && call->kind == MP_LAUNCH_LOAD)
+            has_memory = add_load(schedule, call->start);
+    }
+    if (schedule->loads.count > 0)
+        qsort(schedule->loads.items, schedule->loads.count, sizeof(uint64_t), compare_times);
+    return has_memory;
+}
+
 bool mp_schedule_make(struct mp_schedule *schedule, const struct mp_recording *recording)
 {
     *schedule = (struct mp_schedule){.recording = recording};
-    return index_streams(schedule) && merge_by_end(schedule) && follow_events(schedule);
+    return index_streams(schedule) && merge_by_end(schedule) && follow_events(schedule) &&
+           list_loads(schedule);
 }
 
 void mp_schedule_release(struct mp_schedule *schedule)
@@ -142,6 +184,7 @@ void mp_schedule_release(struct mp_schedule *schedule)
     free(schedule->firsts);
     free(schedule->issued);
     free(schedule->by_end);
+    free(schedule->loads.items);
     free(schedule->links.items);
     free(schedule->awaited_events.items);
 }

@@ -110,7 +110,8 @@ static void count_block(struct mp_site_summary *site, const struct mp_recording 
         site->peak_blocks++;
         add_to(&site->peak_bytes, block->bytes);
     }
-    if (recording->ending == MP_ENDED_AT_EXIT &&
+    /* A framework keeps its cache to the end. */
+    if (recording->ending == MP_ENDED_AT_EXIT && !mp_origin_is_in_cache(site->origin) &&
         (block->died == MP_NEVER || block->was_abandoned)) {
         site->leaked_blocks++;
         add_to(&site->leaked_bytes, block->bytes);

@@ -109,7 +109,8 @@ static void split_launch(struct mp_analysis *analysis, const struct mp_recorded_
                                            [MP_OVERHEAD_FULL_QUEUE] = MP_CAUSE_FULL_QUEUE,
                                            [MP_OVERHEAD_TRACER] = MP_CAUSE_RECORDING};
     const struct mp_recording *recording = analysis->recording;
-    enum mp_cause outer = MP_CAUSE_UNEXPLAINED;
+    enum mp_cause rest = call->kind == MP_LAUNCH_LOAD ? MP_CAUSE_LOADING : MP_CAUSE_UNEXPLAINED;
+    enum mp_cause outer = rest;
     uint64_t reached = call->start;
     for (size_t i = first_overhead(recording, call);
          i < recording->overheads.count && analysis->walker.steps_left > 0; i++) {
@@ -127,13 +128,14 @@ static void split_launch(struct mp_analysis *analysis, const struct mp_recorded_
         }
         if (end <= reached)
             continue;
-        split->parts[MP_CAUSE_UNEXPLAINED] += mp_excess(overhead->start, reached);
+        mp_split_blame(&analysis->walker, split, (struct mp_stretch){reached, overhead->start},
+                       rest);
         mp_split_blame(&analysis->walker, split,
                        (struct mp_stretch){mp_max(overhead->start, reached), end}, cause);
         outer = cause;
         reached = end;
     }
-    split->parts[MP_CAUSE_UNEXPLAINED] += call->end - reached;
+    mp_split_blame(&analysis->walker, split, (struct mp_stretch){reached, call->end}, rest);
 }
 
 static void conclude(struct search *search, struct prelude *prelude)

@@ -6,6 +6,8 @@
 
 /* A blocker is out of proportion if it takes this many times as long as the kernel behind it. */
 #define DISPROPORTION 5
+/* Ahead of it in a stream, one that takes less than this is part of a steady flow. */
+#define SHORTEST_BLOCKER 1000000
 
 /* A queue fills in every program that runs ahead of its GPU, but not for this long at once. */
 #define LONG_FULL_QUEUE 5000000
@@ -50,9 +52,12 @@ struct mp_actor mp_actor_of(const struct mp_analysis *analysis, const struct mp_
     if (work->kind != MP_WORK_KERNEL)
         return (struct mp_actor){work->kind == MP_WORK_COPY ? "a copy" : "a fill", work->stream,
                                  ""};
+    struct mp_actor actor = {mp_kernel_name(symbols, work->name), work->stream, ""};
     uint32_t stack = analysis->kernels[work->name].stack;
-    return (struct mp_actor){mp_kernel_name(symbols, work->name), work->stream,
-                             stack ? mp_origin_of(symbols, stack)->library : ""};
+    const struct mp_origin *origin = stack ? mp_origin_of(symbols, stack) : NULL;
+    if (origin)
+        actor.library = *origin->framework ? origin->framework : origin->library;
+    return actor;
 }
 
 static uint64_t run_of(const struct mp_recorded_work *work)
@@ -60,19 +65,41 @@ static uint64_t run_of(const struct mp_recorded_work *work)
     return work ? work->end - work->start : 0;
 }
 
+static const char *framework_of(const struct mp_analysis *analysis,
+                                const struct mp_recorded_work *work)
+{
+    uint32_t stack = work->kind == MP_WORK_KERNEL ? analysis->kernels[work->name].stack : 0;
+    return stack ? mp_origin_of(analysis->process->symbols, stack)->framework : NULL;
+}
+
+/* Work ahead of a kernel stands out if it is nearly all one long kernel's, or another framework's.
+ */
+static bool stands_out(const struct mp_analysis *analysis, const struct mp_split *split,
+                       enum mp_cause cause)
+{
+    struct mp_suspect blocker = mp_split_blocker(split, cause);
+    uint64_t proportionate = DISPROPORTION * run_of(split->awaited);
+    if (!split->awaited || !blocker.work || split->parts[cause] < proportionate)
+        return false;
+    if (blocker.nanoseconds >= split->parts[cause] / 10 * 9 &&
+        run_of(blocker.work) >= mp_max(proportionate, SHORTEST_BLOCKER))
+        return true;
+    const char *ours = framework_of(analysis, split->awaited);
+    const char *theirs = framework_of(analysis, blocker.work);
+    return ours && theirs && *theirs && strcmp(ours, theirs) != 0;
+}
+
 /* Any program that keeps a GPU busy waits behind its own work, and shares the GPU among streams. */
-static bool is_ordinary(const struct mp_stall *stall, const struct mp_split *split)
+static bool is_ordinary(const struct mp_analysis *analysis, const struct mp_stall *stall,
+                        const struct mp_split *split)
 {
     uint64_t part = stall->parts[stall->cause];
-    uint64_t proportionate = DISPROPORTION * run_of(split->awaited);
-    struct mp_suspect blocker = mp_split_blocker(split, stall->cause);
     switch (stall->cause) {
     case MP_CAUSE_OWN_STREAM:
     case MP_CAUSE_EVENT:
-        return blocker.nanoseconds < part / 2 || run_of(blocker.work) < proportionate ||
-               !split->awaited;
+        return !stands_out(analysis, split, stall->cause);
     case MP_CAUSE_BUSY_GPU:
-        return part < proportionate;
+        return part < DISPROPORTION * run_of(split->awaited);
     case MP_CAUSE_FULL_QUEUE:
         return part < LONG_FULL_QUEUE;
     case MP_CAUSE_LEGACY_STREAM:
@@ -109,8 +136,10 @@ static const char *cure_for(const struct mp_recording *recording, const struct m
         return cure_beyond_priority;
     if (stall->cause == MP_CAUSE_LEGACY_STREAM && own->kind == MP_STREAM_LEGACY)
         return cure_on_legacy;
-    if (stall->cause == MP_CAUSE_LOADING && (recording->flags & MP_PROCESS_LOADS_EAGERLY))
-        return "Load modules and launch each kernel once at start-up, while the GPU is idle.";
+    if (stall->cause == MP_CAUSE_LOADING &&
+        (!*stall->blocker.name || (recording->flags & MP_PROCESS_LOADS_EAGERLY)))
+        return "It is paid once in each process, so run a warm-up step before the work that must "
+               "be fast.";
     return cures[stall->cause];
 }
 
@@ -172,8 +201,10 @@ void mp_stall_enter(struct mp_analysis *analysis, struct mp_stall stall,
         stall.parts[cause] = split->parts[cause];
         stall.cause = stall.parts[cause] > stall.parts[stall.cause] ? cause : stall.cause;
     }
-    stall.is_estimate = stall.cause == MP_CAUSE_OTHER_PROCESS || stall.cause == MP_CAUSE_BUSY_GPU;
-    stall.is_ordinary = is_ordinary(&stall, split);
+    stall.is_estimate =
+        stall.cause == MP_CAUSE_OTHER_PROCESS || stall.cause == MP_CAUSE_BUSY_GPU ||
+        (stall.cause == MP_CAUSE_LOADING && mp_split_blocker(split, stall.cause).work);
+    stall.is_ordinary = is_ordinary(analysis, &stall, split);
     process->stall_count++;
     keep(analysis, &stall, split);
     if (stall.is_ordinary)

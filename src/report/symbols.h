@@ -28,6 +28,12 @@ struct mp_origin {
     const char *framework;
 };
 
+/* OpenCV has a cache only if asked. */
+static inline bool mp_origin_is_in_cache(const struct mp_origin *origin)
+{
+    return *origin->framework && strcmp(origin->framework, "OpenCV") != 0;
+}
+
 struct mp_symbols;
 
 /* NULL if memory has run out. The recording must outlive it. */

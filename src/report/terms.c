@@ -23,7 +23,7 @@ const struct mp_term mp_cause_terms[MP_CAUSES] = {
      "The kernel was free to start, but other kernels left it no room."},
     {"other_process", "Another process", "Processes take turns on a GPU, in time slices."},
     {"loading", "Lazy module loading",
-     "The driver loads a kernel at its first use, and may wait for the GPU to do so."},
+     "The driver loads a kernel at its first use, and only after the work already queued."},
     {"full_queue", "A full launch queue", "A launch waits while too much work is queued."},
     {"recording", "Recording", "The kernel tracer's own work, which a plain run does not have."},
     {"unexplained", "Unexplained",

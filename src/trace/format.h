@@ -371,7 +371,7 @@ struct mp_wait_record {
 enum mp_launch_kind {
     MP_LAUNCH_KERNEL = 0,
     MP_LAUNCH_GRAPH = 1,
-    /* Another call that may load code. It has no stream. */
+    /* A call that loads a module or a kernel. It has no stream. */
     MP_LAUNCH_LOAD = 2
 };
 
