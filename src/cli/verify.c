@@ -51,7 +51,7 @@ static bool admit_range(struct verifier *verifier, const struct mp_step *step)
     outcome->ending = MP_FAILED;
     return mp_problem_set(&outcome->problem, step->line,
                           "verification failed: this block overlaps the live block of %s %u",
-                          mp_trace_line_word(verifier->trace), (*found)->allocation->line);
+                          mp_trace_line_word(verifier->pass.trace), (*found)->allocation->line);
 }
 
 static bool verify_step(struct verifier *verifier, const struct mp_step *step)
