@@ -77,7 +77,8 @@ function readLanes(detail) {
     lanes[piece.lane].pieces.push({ ...piece, end: piece.start + piece.length });
   for (const lane of lanes)
     lane.pieces.sort((a, b) => a.start - b.start);
-  return lanes.filter((lane) => lane.pieces.length > 0 || !lane.isRest);
+  return lanes.filter((lane) => lane.pieces.length > 0 || !lane.isRest)
+    .sort((a, b) => a.isStream - b.isStream || a.isRest - b.isRest || a.number - b.number);
 }
 
 // Null for a process of which the page has only the row.

@@ -47,6 +47,13 @@ function chooseStall(stall) {
   }
 }
 
+// The longest stall of the cause that lost most, which is what the verdict speaks of.
+function firstStall() {
+  const { lost } = view.process;
+  const stalls = view.detail?.stalls.filter((stall) => !stall.isOrdinary) ?? [];
+  return stalls.sort((a, b) => lost[b.cause] - lost[a.cause])[0] ?? null;
+}
+
 function chooseProcess(process) {
   const detail = readDetail(process);
   Object.assign(view, { process, detail });
@@ -64,7 +71,7 @@ function chooseProcess(process) {
   if (hasLanes())
     showLanesLegend();
   lists.stalls = showStallList(chooseStall);
-  chooseStall(detail?.stalls.find((stall) => !stall.isOrdinary) ?? null);
+  chooseStall(firstStall());
 }
 
 function redraw() {

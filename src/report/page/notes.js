@@ -6,8 +6,8 @@ const PAGE_TERMS = [
   { label: 'Block', meaning: 'One allocation, from its call to its last free.' },
   { label: 'Call site', meaning: 'The allocations from one place, of one kind, with one tag.' },
   { label: 'Stall', meaning: 'A slow wait of the host’s for the GPU that is not ordinary.' },
-  { label: 'Ordinary wait', meaning: 'One for a kernel’s own run or its stream’s steady work, ' +
-    'as in any program that keeps a GPU busy. It is not lost time.' },
+  { label: 'Ordinary wait', meaning: 'One that is not counted as lost time, such as a wait for a ' +
+    'kernel’s own run or for its stream’s steady work.' },
   { label: 'Blocker', meaning: 'The work or the process that kept the awaited kernel waiting.' },
 ];
 
