@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 build = cmake -S . -B $(1) $(2) $(OPTIONS) && MAKEFLAGS=-s cmake --build $(1) --parallel $(JOBS)
 CTEST = cd $(BUILD) && ctest --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-gpu examples bench bench-copies bench-dropin bench-peers \
+.PHONY: all demo test test-gpu examples bench bench-copies bench-dropin bench-explain bench-peers \
     bench-scaling lint lint-python clean
 .NOTPARALLEL:
 
@@ -46,6 +46,11 @@ bench-copies:
 # Programs with and without `millpond run`. For the choices: make bench-dropin ARGUMENTS=--help
 bench-dropin: examples
 	bench/dropin/compare.py --millpond $(BUILD)/bin/millpond --examples $(BUILD)/examples/bin \
+	    $(ARGUMENTS)
+
+# The stalls that `millpond explain` must name. For the choices: make bench-explain ARGUMENTS=--help
+bench-explain: examples
+	bench/explain.py --millpond $(BUILD)/bin/millpond --stalls $(BUILD)/examples/bin/stalls \
 	    $(ARGUMENTS)
 
 # RMM and PyTorch for CUDA 13, in the versions that the benchmarks are written for.

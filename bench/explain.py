@@ -108,15 +108,29 @@ def check_framework(options: argparse.Namespace) -> bool:
     return passed
 
 
+def time_job(server: subprocess.Popen[str]) -> float:
+    assert server.stdin and server.stdout
+    print(file=server.stdin, flush=True)
+    return number_in(server.stdout.readline(), r"([\d.]+) s$")
+
+
 def check_job(options: argparse.Namespace) -> bool:
-    seconds = r"([\d.]+) s$"
-    alone, recorded = [], []
-    for _ in range(options.runs):
-        alone.append(number_in(output_of(*options.job), seconds))
-        recorded.append(number_in(explain(options.millpond, *options.job)[0], seconds))
-    slowdown = statistics.median(recorded) / statistics.median(alone) - 1
-    print(f"alone {alone} s, recorded {recorded} s: {slowdown:+.1%}", flush=True)
-    return slowdown <= TOLERANCE
+    def start(*prefix: object) -> subprocess.Popen[str]:
+        words = [str(word) for word in (*prefix, sys.executable, HERE / "repeat.py", *options.job)]
+        return subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    with tempfile.TemporaryDirectory() as folder:
+        plain = start()
+        explained = start(options.millpond, "explain", "-o", Path(folder) / "run.mpr", "--")
+        pairs = []
+        for _ in range(1 + options.runs):
+            pairs.append((time_job(plain), time_job(explained)))
+            print("alone {} s, recorded {} s".format(*pairs[-1]), flush=True)
+        plain.communicate()
+        print(*explained.communicate()[0].splitlines()[:2], sep="\n")
+    alone, recorded = (statistics.median(times) for times in zip(*pairs[1:], strict=True))
+    print(f"after the first: alone {alone} s, recorded {recorded} s, {recorded / alone - 1:+.1%}")
+    return recorded <= (1 + TOLERANCE) * alone
 
 
 def main() -> int:
@@ -127,7 +141,7 @@ def main() -> int:
     add("--runs", type=int, default=10, help="runs of each")
     add("--causes", nargs="+", choices=CAUSES, default=list(CAUSES), help="the causes to stage")
     add("--framework", action="store_true", help="stage stalls behind PyTorch instead; needs CuPy")
-    add("job", nargs="*", help="after --: time this instead. It ends a line as in '1.5 s'.")
+    add("job", nargs="*", help="time this Python script instead. It prints a line: '... 1.5 s'.")
     options = parser.parse_args()
     if options.job:
         return 0 if check_job(options) else 1

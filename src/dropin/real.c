@@ -7,7 +7,7 @@
 static struct mp_real real;
 
 /* Not a constructor: another library's constructor may call CUDA before ours has run. */
-static MP_COLD void look_up(void)
+static MP_COLD void look_up(struct mp_real *found)
 {
     const char *reason = NULL;
     void *driver = mp_os_library_open(MP_DRIVER_LINK, &reason);
@@ -15,7 +15,7 @@ static MP_COLD void look_up(void)
         return;
         /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FIND(symbol, parameters)                                                                   \
-    real.symbol = (CUresult(*) parameters)mp_os_library_find(driver, #symbol);
+    found->symbol = (CUresult(*) parameters)mp_os_library_find(driver, #symbol);
 #define FIND_WORDS(symbol, count, subject) FIND(symbol, (MP_WORDS_##count(uintptr_t)))
     /* NOLINTEND(bugprone-macro-parentheses) */
     MP_HOOKS(FIND)
@@ -28,9 +28,12 @@ const struct mp_real *mp_real(void)
     static struct mp_lock lock;
     if (MP_LIKELY(atomic_load_explicit(&is_known, memory_order_acquire)))
         return &real;
+    /* The loader's lock may be held by a constructor that is about to come here too. */
+    struct mp_real found = {0};
+    look_up(&found);
     mp_lock(&lock);
     if (!atomic_load(&is_known))
-        look_up();
+        real = found;
     atomic_store(&is_known, true);
     mp_unlock(&lock);
     return &real;

@@ -50,9 +50,10 @@ static void make_rounds(void *unused)
 /* The driver and the tracer registered their exit handlers first, so this runs before them. */
 static void end_at_exit(void)
 {
+    bool may_end = mp_recording_may_end();
     for (int i = 0; i < MOST_NAPS_AT_EXIT && mp_dropin_is_on() && !mp_lock_try(&on_round); i++)
         mp_os_sleep(NAP_NANOSECONDS);
-    if (!mp_file_is_open())
+    if (!may_end || !mp_file_is_open())
         return;
     mp_neighbours_look();
     mp_tracer_finish();

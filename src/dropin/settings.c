@@ -6,8 +6,12 @@
 #include "os/lock.h"
 #include "os/os.h"
 #include "pool/variables.h"
+#include "record/sink.h"
 
 #include <stdlib.h>
+
+#define MOST_NAPS 5000
+#define NAP_NANOSECONDS 1000000
 
 struct mp_settings mp_settings;
 
@@ -78,13 +82,34 @@ static CUresult start(unsigned flags)
     return result;
 }
 
-/* A thread that overtakes the first, or the tracer inside it, has its calls passed through. */
+/*
+ * A thread that overtakes the first has its calls passed through for the moment. A recording would
+ * miss them, so there it waits; not for ever, since it may hold a lock that the first one needs.
+ */
+static bool take_turn(struct mp_lock *starting)
+{
+    for (int naps = 0; !mp_lock_try(starting); naps++) {
+        if (!mp_recording_name())
+            return false;
+        if (naps == MOST_NAPS) {
+            mp_record_note(MP_NOTE_GAP, "A thread's first calls came before recording had begun.");
+            return false;
+        }
+        mp_os_sleep(NAP_NANOSECONDS);
+    }
+    return true;
+}
+
 CUresult cuInit(unsigned flags)
 {
     static struct mp_lock starting;
-    if (!mp_lock_try(&starting))
+    /* The start itself calls this again, through the tracer. */
+    static _Thread_local bool is_starting;
+    if (is_starting || !take_turn(&starting))
         return MP_REAL(cuInit, flags);
+    is_starting = true;
     CUresult result = start(flags);
+    is_starting = false;
     mp_unlock(&starting);
     return result;
 }

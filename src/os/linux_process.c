@@ -128,7 +128,20 @@ struct marking {
     uint64_t mark;
 };
 
-/* Another module may come to lie at the same addresses, but only after one has been unloaded. */
+static int count_unloads(struct dl_phdr_info *loaded, size_t size, void *count)
+{
+    (void)size;
+    *(uint64_t *)count = loaded->dlpi_subs;
+    return 1;
+}
+
+uint64_t mp_os_unload_count(void)
+{
+    uint64_t count = 0;
+    dl_iterate_phdr(count_unloads, &count);
+    return count;
+}
+
 static int mark(struct dl_phdr_info *loaded, size_t size, void *argument)
 {
     (void)size;
@@ -200,7 +213,8 @@ bool mp_os_log_append(struct mp_os_log *log, const void *data, size_t bytes)
     }
     log->room_bytes -= bytes;
     for (size_t done = 0; done < bytes;) {
-        ssize_t written = write(log->descriptor, (const char *)data + done, bytes - done);
+        /* Unlike write(), this is no cancellation point, and the caller holds a lock. */
+        long written = syscall(SYS_write, log->descriptor, (const char *)data + done, bytes - done);
         if (written <= 0 && errno != EINTR)
             return false;
         done += written > 0 ? (size_t)written : 0;

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,7 +33,8 @@ void mp_os_sleep(uint64_t nanoseconds)
 {
     struct timespec duration = {.tv_sec = (time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
                                 .tv_nsec = (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
-    nanosleep(&duration, NULL);
+    /* Unlike nanosleep(), this is no cancellation point, and callers may hold a lock. */
+    syscall(SYS_nanosleep, &duration, NULL);
 }
 
 struct start {

@@ -29,7 +29,10 @@ struct mp_os_module {
 /* The executable or library that holds an address; or with 0, the executable. */
 bool mp_os_module_at(uint64_t address, struct mp_os_module *module);
 
-/* A number for that module alone while it is loaded, and its bias; or 0. It is much quicker. */
+/* How many modules have been unloaded. Until that changes, an address stays in one module. */
+uint64_t mp_os_unload_count(void);
+
+/* A number for the module at an address, and its bias; or 0. It is much quicker. */
 uint64_t mp_os_module_mark(uint64_t address, uint64_t *bias);
 
 /* A loaded library whose file name starts so. */

@@ -8,24 +8,22 @@
 
 static void end_at_exit(void)
 {
-    mp_record_end(MP_END_EXIT);
-}
-
-static const struct mp_sink *sink_of_dropin(void)
-{
-    const char *reason = NULL;
-    void *driver = mp_os_library_open("libcuda.so.1", &reason);
-    mp_function find = driver ? mp_os_library_find(driver, MP_SINK_SYMBOL) : NULL;
-    return find ? ((const struct mp_sink *(*)(void))find)() : NULL;
+    if (mp_recording_may_end())
+        mp_record_end(MP_END_EXIT);
 }
 
 millpond_status mp_start_recording(void)
 {
     if (!mp_recording_name() || mp_is_recording())
         return MILLPOND_OK;
-    atomic_store(&mp_sink, sink_of_dropin());
-    if (mp_is_recording())
+    /* The file is the drop-in's, even if that has stopped recording. */
+    const char *reason = NULL;
+    void *driver = mp_os_library_open("libcuda.so.1", &reason);
+    mp_function find_sink = driver ? mp_os_library_find(driver, MP_SINK_SYMBOL) : NULL;
+    if (find_sink) {
+        atomic_store(&mp_sink, ((const struct mp_sink *(*)(void))find_sink)());
         return MILLPOND_OK;
+    }
     millpond_status status = mp_recording_open(MP_RECORDER_LIBRARY, 0, 0);
     if (status == MILLPOND_OK && atexit(end_at_exit) != 0)
         status = mp_fail_host_memory();

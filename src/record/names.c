@@ -108,10 +108,11 @@ static uint64_t locate(uint64_t address)
     return fits ? number << MP_FRAME_ADDRESS_BITS | offset : 0;
 }
 
-static uint64_t frame_at(uint64_t address)
+static uint64_t frame_at(uint64_t address, uint64_t unloads)
 {
-    uint64_t known = find(&frames, address);
-    return (known ? known : remember(&frames, address, locate(address) + 1)) - 1;
+    uint64_t key = address ^ unloads << MP_FRAME_ADDRESS_BITS;
+    uint64_t known = find(&frames, key);
+    return (known ? known : remember(&frames, key, locate(address) + 1)) - 1;
 }
 
 static uint32_t module_of(uint64_t frame)
@@ -121,20 +122,20 @@ static uint32_t module_of(uint64_t frame)
 
 uint32_t mp_record_executable(void)
 {
-    return module_of(frame_at(0));
+    return module_of(frame_at(0, 0));
 }
 
-static uint32_t enter_stack(uint64_t key, void *const *addresses, size_t count)
+static uint32_t enter_stack(uint64_t key, void *const *addresses, size_t count, uint64_t unloads)
 {
     struct {
         struct mp_record head;
         uint64_t frames[MP_MOST_FRAMES];
     } record = {.head.type = MP_RECORD_STACK};
-    uint32_t ours = module_of(frame_at((uintptr_t)enter_stack));
+    uint32_t ours = module_of(frame_at((uintptr_t)enter_stack, 0));
     bool is_hiding = ours != mp_record_executable();
     size_t kept = 0;
     for (size_t i = 0; i < count && kept < MP_MOST_FRAMES; i++) {
-        uint64_t frame = frame_at((uintptr_t)addresses[i]);
+        uint64_t frame = frame_at((uintptr_t)addresses[i], unloads);
         is_hiding &= i == 0 || module_of(frame) == ours;
         if (!is_hiding && frame)
             record.frames[kept++] = frame;
@@ -147,7 +148,8 @@ uint32_t mp_record_stack(void)
 {
     void *addresses[MP_MOST_FRAMES + SPARE_FRAMES];
     size_t count = mp_os_backtrace(addresses, MP_MOST_FRAMES + SPARE_FRAMES);
-    uint64_t key = mp_memo_key(addresses, count * sizeof addresses[0]);
+    uint64_t unloads = mp_os_unload_count();
+    uint64_t key = mp_memo_key(addresses, count * sizeof addresses[0]) + unloads;
     uint32_t number = (uint32_t)find(&stacks.memo, key);
-    return number ? number : enter_stack(key, addresses, count);
+    return number ? number : enter_stack(key, addresses, count, unloads);
 }

@@ -140,6 +140,13 @@ void mp_record_note(enum mp_note_kind kind, const char *text)
     mp_file_write(&record.head);
 }
 
+bool mp_recording_may_end(void)
+{
+    if (thread.is_inside)
+        mp_file_close();
+    return mp_file_is_open();
+}
+
 void mp_record_end(enum mp_end_kind kind)
 {
     struct mp_end_record record = {MP_HEAD(mp_end_record, MP_RECORD_END, kind),

@@ -86,6 +86,9 @@ static void add_blind_spots(struct list *list, const struct mp_process_report *p
                 "driver counts as requested, and Python lines are not known.",
                 site->origin->framework);
     }
+    if (process->has_unfollowed_waits)
+        add(list, "Too many waits overlap to follow each to its start, so parts of them are "
+                  "unexplained.");
     if (recording->peak_managed_bytes > 0)
         add(list, "Where managed memory lay was not observed. What was on the device counts as "
                   "unexplained.");

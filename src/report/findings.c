@@ -79,8 +79,10 @@ void mp_verdict_write(struct mp_report *report)
     if (report->finding_count > 0) {
         /* Each title starts with a capital of the plain alphabet. */
         char initial = (char)(first->title[0] - 'A' + 'a');
+        bool is_summed = first->nanoseconds > process->recording.duration;
         if (first->nanoseconds > 0)
-            MP_WRITE(ending.text, "it lost %s%s because %c%s", first->is_estimate ? "about " : "",
+            MP_WRITE(ending.text, "%s lost %s%s because %c%s",
+                     is_summed ? "its threads together" : "it", first->is_estimate ? "about " : "",
                      mp_time_amount(first->nanoseconds).text, initial, first->title + 1);
         else
             MP_WRITE(ending.text, "%c%s", initial, first->title + 1);

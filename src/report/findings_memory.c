@@ -92,15 +92,14 @@ bool mp_find_rounding(const struct mp_analysis *analysis, struct mp_finding *fin
     MP_WRITE(finding->text, "At the peak, requests for %s took %s more from the driver.",
              mp_size_format((uint64_t)rows[MP_ROW_REQUESTED]).text,
              mp_size_format(finding->bytes).text);
-    MP_WRITE(
-        finding->fix, "%s `millpond cost SIZE...` shows what each size takes.",
-        site->kind == MP_MEMORY_PITCHED
-            ? "Each row is padded to 512 bytes, so store narrow images flat, with millpond_malloc."
-            : "Use millpond_malloc, which rounds to 512 bytes, or merge the buffers.");
+    MP_WRITE(finding->fix,
+             "Use millpond_malloc%s, which rounds to 512 bytes and not to 2 MiB, or merge the "
+             "buffers. `millpond cost SIZE...` shows what each size takes.",
+             site->kind == MP_MEMORY_PITCHED ? "_pitch" : "");
     return true;
 }
 
-/* Many programs leave their buffers to the exit. A leak is what piles up while they run. */
+/* Many programs leave their buffers to the exit. A leak is what piles up between their steps. */
 static bool piles_up(const struct mp_analysis *analysis, size_t site)
 {
     uint64_t first = MP_NEVER;
@@ -113,7 +112,19 @@ static bool piles_up(const struct mp_analysis *analysis, size_t site)
             last = mp_max(last, block->born);
         }
     }
-    return mp_excess(last, first) >= analysis->active_nanoseconds / 2;
+    uint64_t steps = 0;
+    for (size_t i = 0; i < analysis->recording->calls.count; i++) {
+        const struct mp_recorded_call *call = &analysis->recording->calls.items[i];
+        bool is_step = call->type == MP_RECORD_WAIT ||
+                       (call->type == MP_RECORD_COPY && call->kind == MP_COPY_DOWNLOAD);
+        steps += is_step && call->start > first && call->start < last;
+    }
+    for (size_t i = 0; i < analysis->recording->work.count; i++) {
+        const struct mp_recorded_work *work = &analysis->recording->work.items[i];
+        steps += work->kind == MP_WORK_KERNEL && work->start > first && work->start < last;
+    }
+    return steps >= FEWEST_LEAKED_BLOCKS / 2 &&
+           mp_excess(last, first) >= analysis->active_nanoseconds / 2;
 }
 
 bool mp_find_leak(const struct mp_analysis *analysis, struct mp_finding *finding)

@@ -11,6 +11,8 @@
  * long.
  */
 #define LEAST_LOADING (250 * MILLISECOND)
+/* A rare gap may be a host function's, so a neighbour is blamed only for this part of a run. */
+#define NEIGHBOURS_SHARE 500
 #define FEWEST_LOOP_ALLOCATIONS 20
 
 static uint64_t percent_of_run(const struct mp_analysis *analysis, uint64_t nanoseconds)
@@ -69,8 +71,10 @@ bool mp_find_stalls(const struct mp_analysis *analysis, enum mp_cause cause,
         [MP_CAUSE_FULL_QUEUE] = "The launch queue is full"};
     const struct mp_loss *loss = &analysis->losses[cause];
     const struct mp_stall *worst = &analysis->worst_stalls[cause];
-    bool is_large = cause == MP_CAUSE_OTHER_PROCESS ? loss->nanoseconds >= MILLISECOND
-                                                    : loss->nanoseconds >= LEAST_COST;
+    bool is_large = cause == MP_CAUSE_OTHER_PROCESS
+                        ? loss->nanoseconds >=
+                              mp_max(MILLISECOND, analysis->active_nanoseconds / NEIGHBOURS_SHARE)
+                        : loss->nanoseconds >= LEAST_COST;
     if (is_large && cause == MP_CAUSE_LOADING)
         is_large = (*worst->blocker.name && worst->parts[cause] >= LEAST_COST) ||
                    (loss->nanoseconds >= LEAST_LOADING && matters(analysis, loss));

@@ -65,13 +65,13 @@ static void count_allocation(struct count *count, const struct mp_recorded_call 
 
 /* With one stream, a program that frees would have had to wait for that work anyway. */
 static uint64_t count_wait_of_free(struct mp_analysis *analysis,
-                                   const struct mp_recorded_call *call)
+                                   const struct mp_recorded_call *call, uint32_t device)
 {
     const struct mp_recorded_work *last =
-        mp_last_in_context(&analysis->schedule, 0, call->start, call->end);
+        mp_last_on_device(&analysis->schedule, device, call->start, call->end);
     uint64_t waited = last ? mp_excess(mp_min(last->end, call->end), call->start) : 0;
     struct mp_loss *loss = &analysis->losses[MP_CAUSE_WAITING_FREES];
-    if (waited < MP_SLOW_NANOSECONDS || analysis->schedule.busy_stream_count < 2)
+    if (waited < MP_SLOW_NANOSECONDS || analysis->schedule.busy_streams[device] < 2)
         return waited;
     analysis->process->lost_nanoseconds[MP_CAUSE_WAITING_FREES] += waited;
     mp_loss_add(loss, waited, call->stack);
@@ -88,7 +88,7 @@ static void count_free(struct count *count, const struct mp_recorded_call *call)
     const struct mp_recorded_block *block = &analysis->recording->blocks.items[call->object];
     uint64_t own = call->end - call->start;
     if (call->stream == 0 && block->kind != MP_MEMORY_VIRTUAL && own > CACHED_CALL_NANOSECONDS * 5)
-        own -= count_wait_of_free(analysis, call);
+        own -= count_wait_of_free(analysis, call, block->device);
     analysis->process->lost_nanoseconds[MP_CAUSE_ALLOCATING] += own;
     uint64_t *idle = idle_blocks_like(count, block);
     if (idle) {

@@ -5,7 +5,10 @@
 /* A shorter pause between two works is the price of a launch. */
 #define LONGEST_LATENCY 20000
 
-/* Work that runs during a gap is sought among so many that end in it, and as many after it. */
+/* Each wait has these even after the budget has run out, which is enough for a plain stall. */
+#define RESERVED_STEPS 32
+
+/* Work that runs during a gap is sought among those that end in it, and so many after it. */
 #define MOST_NEIGHBOURS 256
 
 static uint64_t length_of(struct mp_stretch stretch)
@@ -63,7 +66,7 @@ static const struct mp_recorded_stream *stream_of(const struct mp_walker *walker
 static bool competes(const struct mp_walker *walker, const struct mp_recorded_work *work,
                      const struct mp_recorded_work *victim)
 {
-    return !victim || (work->stream != victim->stream && work->kind == victim->kind &&
+    return !victim || (work->stream != victim->stream && work->kind == MP_WORK_KERNEL &&
                        stream_of(walker, work)->device == stream_of(walker, victim)->device);
 }
 
@@ -77,7 +80,7 @@ static uint64_t cover(struct mp_walker *walker, struct mp_suspect *suspects, str
     size_t end = mp_min(after + MOST_NEIGHBOURS, schedule->recording->work.count);
     uint64_t uncovered_end = gap.end;
     uint64_t covered = 0;
-    for (size_t place = end; place-- > first && walker->steps_left > 0; walker->steps_left--) {
+    for (size_t place = end; place-- > first && mp_walker_step(walker);) {
         const struct mp_recorded_work *work =
             &schedule->recording->work.items[schedule->by_end[place]];
         struct mp_stretch during = common_part(run_of(work), gap);
@@ -111,7 +114,7 @@ static void split_gap(struct mp_walker *walker, struct mp_split *split, struct m
     struct mp_stretch before = {gap.start, mp_min(gap.end, on_gpu.start)};
     struct mp_suspect ahead[MP_SUSPECTS] = {0};
     uint64_t busy = 0;
-    if (length_of(on_gpu) > LONGEST_LATENCY)
+    if (length_of(on_gpu) > LONGEST_LATENCY && work->kind == MP_WORK_KERNEL)
         busy = cover(walker, split->suspects[MP_CAUSE_BUSY_GPU], on_gpu, work);
     uint64_t behind = length_of(before) > LONGEST_LATENCY ? cover(walker, ahead, before, work) : 0;
     uint64_t idle = length_of(gap) - busy - behind;
@@ -120,7 +123,8 @@ static void split_gap(struct mp_walker *walker, struct mp_split *split, struct m
     bool is_loading = blocker.work && mp_has_load_between(walker->schedule, blocker.work, work);
     if (is_loading)
         suspect(split->suspects[MP_CAUSE_LOADING], blocker.work, blocker.nanoseconds);
-    bool is_shared = recording->devices[stream_of(walker, work)->device].had_neighbours;
+    bool is_shared = work->kind == MP_WORK_KERNEL &&
+                     recording->devices[stream_of(walker, work)->device].had_neighbours;
     split->parts[MP_CAUSE_BUSY_GPU] += busy;
     split->parts[is_loading ? MP_CAUSE_LOADING : MP_CAUSE_UNEXPLAINED] += behind;
     split->parts[is_shared && idle > LONGEST_LATENCY ? MP_CAUSE_OTHER_PROCESS
@@ -157,8 +161,9 @@ void mp_split_wait(struct mp_walker *walker, struct mp_split *split, struct mp_s
 {
     if (last.work)
         split->parts[MP_CAUSE_UNEXPLAINED] += length_of(take_from(&stretch, last.work->end));
+    walker->steps_left = mp_max(walker->steps_left, RESERVED_STEPS);
     for (struct mp_dependency step = last;
-         step.work && length_of(stretch) > 0 && walker->steps_left > 0; walker->steps_left--) {
+         step.work && length_of(stretch) > 0 && mp_walker_step(walker);) {
         const struct mp_recorded_work *work = step.work;
         enum mp_cause cause = cause_of_run(split, step);
         uint64_t run = length_of(take_from(&stretch, work->start));

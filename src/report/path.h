@@ -33,7 +33,17 @@ struct mp_walker {
     const struct mp_schedule *schedule;
     /* Waits that overlap walk the same work. When these run out, the rest stays unexplained. */
     uint64_t steps_left;
+    bool has_run_out;
 };
+
+static inline bool mp_walker_step(struct mp_walker *walker)
+{
+    walker->has_run_out |= walker->steps_left == 0;
+    if (walker->steps_left == 0)
+        return false;
+    walker->steps_left--;
+    return true;
+}
 
 /* Adds a stretch that `last` brought to an end. Its work may be NULL. */
 void mp_split_wait(struct mp_walker *walker, struct mp_split *split, struct mp_stretch stretch,

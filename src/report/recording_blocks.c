@@ -138,8 +138,9 @@ static bool displace(struct mp_loader *loader, uint32_t index, uint64_t time)
 {
     const struct mp_live_block *entry = &loader->live.entries.items[index];
     struct mp_map *displaced = &addresses_of(&loader->live, entry->holding.flags)->displaced;
-    return mp_loader_fits(
-               loader, mp_map_set(displaced, entry->holding.address, entry->block + (uint64_t)1)) &&
+    uint64_t earlier = mp_map_get(displaced, entry->holding.address) >> 32;
+    uint64_t value = (earlier + 1) << 32 | entry->block;
+    return mp_loader_fits(loader, mp_map_set(displaced, entry->holding.address, value)) &&
            end_block(loader, index, time, 0);
 }
 
@@ -261,10 +262,13 @@ bool mp_load_free(struct mp_loader *loader, const union mp_any_record *any)
     struct mp_live_block *entry = index != 0 ? &loader->live.entries.items[index] : NULL;
     if (!entry || mp_excess(record->call.start, loader->epoch) < entry->born) {
         struct mp_map *displaced = &addresses_of(&loader->live, record->flags)->displaced;
-        uint64_t block = mp_map_get(displaced, record->address);
-        mp_map_remove(displaced, record->address);
-        if (!entry || block != 0)
-            return add_free(loader, any, block != 0 ? (uint32_t)(block - 1) : NO_BLOCK, &stream);
+        uint64_t late = mp_map_get(displaced, record->address);
+        if (late >> 32 > 1)
+            (void)mp_map_set(displaced, record->address, late - ((uint64_t)1 << 32));
+        else
+            mp_map_remove(displaced, record->address);
+        if (!entry || late != 0)
+            return add_free(loader, any, late != 0 ? (uint32_t)late : NO_BLOCK, &stream);
     }
     return add_free(loader, any, entry->block, &stream) &&
            (--entry->owners > 0 || end_block(loader, index, end, stream));

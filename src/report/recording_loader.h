@@ -24,7 +24,8 @@
 
 struct mp_addresses {
     struct mp_map entries;
-    /* The index plus 1 of a block whose address was taken before its free was written. */
+    /* Of the blocks whose address was taken before their free was written: how many, above the
+     * index of the last. */
     struct mp_map displaced;
 };
 

@@ -83,7 +83,8 @@ struct mp_stall {
     enum mp_cause cause;
     /* The cause is inferred, not observed. */
     bool is_estimate;
-    /* The kernel's own run or its stream's steady work, as in any program that keeps a GPU busy. */
+    /* No fault: as in any program that keeps a GPU busy, or the recording's doing, or unexplained.
+     */
     bool is_ordinary;
     struct mp_actor kernel;
     /* For another process, `name` is that process. */
@@ -104,6 +105,8 @@ struct mp_process_report {
     uint32_t *block_sites;
     MP_ARRAY(struct mp_stall) stalls;
     uint64_t stall_count;
+    /* So many waits overlap that some were followed only part of the way. */
+    bool has_unfollowed_waits;
     /* Summed over threads. It leaves out ordinary waits, and a kernel's own run. */
     uint64_t lost_nanoseconds[MP_CAUSES];
     uint64_t kernel_count;

@@ -125,6 +125,12 @@ static bool is_in_context(const struct mp_recorded_stream *stream,
     return !asker->context || !stream->context || stream->context == asker->context;
 }
 
+static bool is_on_device(const struct mp_recorded_stream *stream,
+                         const struct mp_recorded_stream *asker)
+{
+    return stream->device == asker->device;
+}
+
 static bool is_tied_by_legacy(const struct mp_recorded_stream *stream,
                               const struct mp_recorded_stream *asker)
 {
@@ -154,6 +160,13 @@ const struct mp_recorded_work *mp_last_in_context(const struct mp_schedule *sche
 {
     struct mp_recorded_stream asker = {.context = context};
     return last_among(schedule, is_in_context, &asker, time, deadline);
+}
+
+const struct mp_recorded_work *mp_last_on_device(const struct mp_schedule *schedule,
+                                                 uint32_t device, uint64_t time, uint64_t deadline)
+{
+    struct mp_recorded_stream asker = {.device = device};
+    return last_among(schedule, is_on_device, &asker, time, deadline);
 }
 
 static struct mp_dependency latest_of(const struct mp_schedule *schedule,

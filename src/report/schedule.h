@@ -24,7 +24,8 @@ struct mp_schedule {
     uint64_t *issued;
     /* All work, nearly in the order of its ends. */
     uint32_t *by_end;
-    size_t busy_stream_count;
+    /* For each device, how many of its streams have work. */
+    size_t busy_streams[MP_MOST_DEVICES];
     /* When code was loaded, in order. */
     MP_ARRAY(uint64_t) loads;
     /* By their waiters' streams, then times. */
@@ -58,6 +59,10 @@ struct mp_dependency mp_point_waits_for(const struct mp_schedule *schedule, stru
 const struct mp_recorded_work *mp_last_in_context(const struct mp_schedule *schedule,
                                                   uint32_t context, uint64_t time,
                                                   uint64_t deadline);
+
+/* The same on a device. */
+const struct mp_recorded_work *mp_last_on_device(const struct mp_schedule *schedule,
+                                                 uint32_t device, uint64_t time, uint64_t deadline);
 
 /* The last to end of all that a work comes after. */
 struct mp_dependency mp_work_waits_for(const struct mp_schedule *schedule,

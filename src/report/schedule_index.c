@@ -18,7 +18,8 @@ static bool index_streams(struct mp_schedule *schedule)
              next++)
             schedule->issued[next] = issued = mp_max(issued, work[next].queued);
         schedule->firsts[stream + 1] = next;
-        schedule->busy_stream_count += next > schedule->firsts[stream];
+        schedule->busy_streams[recording->streams.items[stream].device] +=
+            next > schedule->firsts[stream];
     }
     return true;
 }

@@ -113,11 +113,10 @@ static void split_launch(struct mp_analysis *analysis, const struct mp_recorded_
     enum mp_cause outer = rest;
     uint64_t reached = call->start;
     for (size_t i = first_overhead(recording, call);
-         i < recording->overheads.count && analysis->walker.steps_left > 0; i++) {
+         i < recording->overheads.count && mp_walker_step(&analysis->walker); i++) {
         const struct mp_recorded_overhead *overhead = &recording->overheads.items[i];
         if (overhead->thread != call->thread || overhead->start >= call->end)
             break;
-        analysis->walker.steps_left--;
         enum mp_cause cause = causes[overhead->kind];
         uint64_t end = mp_min(overhead->end, call->end);
         uint64_t nested =
@@ -253,5 +252,6 @@ bool mp_stalls_find(struct mp_analysis *analysis)
     mp_names_release(&search.threads);
     free(search.preludes.items);
     mp_stalls_sort(process);
+    process->has_unfollowed_waits = analysis->walker.has_run_out;
     return has_memory;
 }

@@ -20,8 +20,8 @@ static const char *const cures[MP_STALL_CAUSES] = {
     [MP_CAUSE_EVENT] = "Record the event straight after the work that the kernel needs, ahead of "
                        "the long work, or drop the cudaStreamWaitEvent.",
     [MP_CAUSE_LEGACY_STREAM] =
-        "Launch the kernel on a stream made with cudaStreamNonBlocking, which "
-        "stream 0 does not hold up. Priority does not help here.",
+        "If the kernel does not need that work's results, launch it on a stream made with "
+        "cudaStreamNonBlocking. Priority does not help here.",
     [MP_CAUSE_BUSY_GPU] =
         "Launch the kernel on a stream of higher priority "
         "(cudaStreamCreateWithPriority). It then starts as soon as a block of the "
@@ -41,8 +41,8 @@ static const char cure_beyond_priority[] =
     "launch fewer of them.";
 
 static const char cure_on_legacy[] =
-    "The kernel is on stream 0, which waits for every blocking stream. Launch it on a stream made "
-    "with cudaStreamNonBlocking.";
+    "The kernel is on stream 0, which waits for every blocking stream. If it does not need their "
+    "results, launch it on a stream made with cudaStreamNonBlocking.";
 
 struct mp_actor mp_actor_of(const struct mp_analysis *analysis, const struct mp_recorded_work *work)
 {
@@ -94,16 +94,17 @@ static bool is_ordinary(const struct mp_analysis *analysis, const struct mp_stal
                         const struct mp_split *split)
 {
     uint64_t part = stall->parts[stall->cause];
+    /* A copy most likely fetches what the work ahead of it makes. */
+    bool is_kernel = split->awaited && split->awaited->kind == MP_WORK_KERNEL;
     switch (stall->cause) {
     case MP_CAUSE_OWN_STREAM:
     case MP_CAUSE_EVENT:
-        return !stands_out(analysis, split, stall->cause);
+        return !is_kernel || !stands_out(analysis, split, stall->cause);
+    case MP_CAUSE_LEGACY_STREAM:
     case MP_CAUSE_BUSY_GPU:
-        return part < DISPROPORTION * run_of(split->awaited);
+        return !is_kernel || part < DISPROPORTION * run_of(split->awaited);
     case MP_CAUSE_FULL_QUEUE:
         return part < LONG_FULL_QUEUE;
-    case MP_CAUSE_LEGACY_STREAM:
-        return !split->awaited;
     case MP_CAUSE_OTHER_PROCESS:
     case MP_CAUSE_LOADING:
         return false;

@@ -53,6 +53,8 @@ struct trial {
     bool needs_cache;
 };
 
+static char recording[] = "/tmp/millpond-dropin-XXXXXX";
+
 /* clang-format off */
 static struct trial trials[] = {
     {"sequence_by_dlsym", "sequence", "dlsym", ANYWHERE, .hits = 100},
@@ -60,6 +62,17 @@ static struct trial trials[] = {
     {"sequence_by_first_lookup", "sequence", "lookup_v1", DEFAULT, .hits = 100},
     {"sequence_without_waiting", "sequence", "dlsym", EMULATED, .hits = 100,
      .options = {"--no-wait"}},
+    {"a_recorded_sequence", "sequence", "dlsym", ANYWHERE, .hits = 100,
+     .options = {"--record", recording}},
+    {"recorded_captures", "captures", "dlsym", ANYWHERE, .hits = 30,
+     .options = {"--record", recording}},
+    /* On the emulator the scenario would count the pinned byte that marks a recorded context. */
+    {"recorded_context_ends", "reset", "dlsym", GPU, .hits = 3,
+     .options = {"--record", recording}},
+    {"a_recorded_fork", "forking", "dlsym", ANYWHERE, .hits = 1,
+     .options = {"--record", recording}},
+    {"recorded_threads", "churn", "dlsym", EMULATED, .hits = 2000,
+     .options = {"--record", recording}},
     {"copies_pass_through", "copies", "dlsym", DEFAULT, .hits = 0},
     {"fast_copies_by_dlsym", "copies", "dlsym", EMULATED, .staged = 12, .options = {"--fast-copy"}},
     {"fast_copies_by_lookup", "copies", "lookup", DEFAULT | GPU, .staged = 12,
@@ -326,5 +339,8 @@ int main(int argc, char **argv)
     if (driver == DEFAULT)
         tests[count++] = (struct CMUnitTest)cmocka_unit_test_teardown(
             a_late_free_never_spoils_the_exit, forget_outcomes);
-    return _cmocka_run_group_tests(argv[1], tests, count, NULL, NULL);
+    close(mkstemp(recording));
+    int failures = _cmocka_run_group_tests(argv[1], tests, count, NULL, NULL);
+    unlink(recording);
+    return failures;
 }

@@ -230,6 +230,7 @@ int main(int count, char **arguments)
     unsetenv("MILLPOND_HOST_LIMIT");
     unsetenv("MILLPOND_HOST_KIND");
     unsetenv("MILLPOND_COPY_THREADS");
+    unsetenv("MILLPOND_RECORD");
     progress =
         mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     expect(progress != MAP_FAILED, "cannot map shared memory");
