@@ -130,7 +130,7 @@ def check_job(options: argparse.Namespace) -> bool:
         print(*explained.communicate()[0].splitlines()[:2], sep="\n")
     alone, recorded = (statistics.median(times) for times in zip(*pairs[1:], strict=True))
     print(f"after the first: alone {alone} s, recorded {recorded} s, {recorded / alone - 1:+.1%}")
-    return recorded <= (1 + TOLERANCE) * alone
+    return bool(recorded <= (1 + TOLERANCE) * alone)
 
 
 def main() -> int:

@@ -52,7 +52,8 @@ bool mp_counters_create(struct mp_counters *counters, const char *folder,
 
 struct mp_totals mp_counters_collect(struct mp_counters *counters)
 {
-    struct mp_totals totals = {.processes = counters->own->processes, .staged_copies = counters->own->staged_copies};
+    struct mp_totals totals = {.processes = counters->own->processes,
+                               .staged_copies = counters->own->staged_copies};
     for (size_t i = 0; i < MP_RUN_TALLIES; i++) {
         totals.hits += counters->own->tallies[i].hits;
         totals.allocations += counters->own->tallies[i].allocations;

@@ -151,7 +151,7 @@ void mp_neighbours_start(void)
         listers[1] =
             (nvml_lister)mp_os_library_find(library, "nvmlDeviceGetGraphicsRunningProcesses_v3");
     }
-    bool has_started = listers[0] && listers[1] && ((int (*)(void))start)() == 0;
+    bool has_started = start && listers[0] && listers[1] && ((int (*)(void))start)() == 0;
     bool knows_all = has_started;
     for (int i = 0; has_started && i < mp_cuda.device_count && i < MP_MOST_DEVICES; i++)
         knows_all &= find_device(library, i);

@@ -60,12 +60,18 @@ static CUresult substitute(CUresult result, void **function)
 
 CUresult cuGetProcAddress(const char *symbol, void **function, int version, uint64_t flags)
 {
-    return substitute(MP_REAL(cuGetProcAddress, symbol, function, version, flags), function);
+    const struct mp_real *driver = mp_real();
+    if (!driver->cuGetProcAddress)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    return substitute(driver->cuGetProcAddress(symbol, function, version, flags), function);
 }
 
 CUresult cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64_t flags,
                              void *status)
 {
-    return substitute(MP_REAL(cuGetProcAddress_v2, symbol, function, version, flags, status),
+    const struct mp_real *driver = mp_real();
+    if (!driver->cuGetProcAddress_v2)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    return substitute(driver->cuGetProcAddress_v2(symbol, function, version, flags, status),
                       function);
 }

@@ -96,13 +96,14 @@ static void enqueue(struct mp_host_pool *pool, struct mp_host_fence *fence)
     mp_list_append(&pool->queues, &fence->queue_link);
 }
 
-/* Takes the first fence off its queue. The next takes its place, and is returned if there is one.
- */
+/* Takes the first fence off its queue. Returns the next, which takes its place, or NULL. */
 static struct mp_host_fence *dequeue(struct mp_host_fence *first)
 {
-    struct mp_host_fence *next = mp_list_is_empty(&first->link) ? NULL : fence_of(first->link.next);
-    if (next)
+    struct mp_host_fence *next = NULL;
+    if (!mp_list_is_empty(&first->link)) {
+        next = fence_of(first->link.next);
         mp_list_append(&first->queue_link, &next->queue_link);
+    }
     mp_list_remove(&first->queue_link);
     mp_list_remove(&first->link);
     return next;

@@ -101,7 +101,7 @@ static millpond_status check_change(const struct mp_device *device, const millpo
 
 millpond_status millpond_set_options(int device, const millpond_options *options)
 {
-    millpond_options next;
+    millpond_options next = {0};
     int first = 0;
     int end = 0;
     millpond_status status = copy_in(&next, options);

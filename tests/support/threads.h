@@ -19,7 +19,8 @@ void thread_join(struct thread *thread);
 void thread_run(CUcontext context, void (*body)(void *), void *argument);
 
 /* Runs `body` in the primary context on each element of an array, all at once. */
-#define threads_run(body, array) threads_run_each(body, array, COUNT(array), sizeof *(array))
+#define threads_run(body, array)                                                                   \
+    threads_run_each(body, array, COUNT(array), sizeof(__typeof__(*(array))))
 void threads_run_each(void (*body)(void *), void *array, size_t count, size_t element_bytes);
 
 /* Any value is a good state. */
