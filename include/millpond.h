@@ -194,7 +194,7 @@ typedef struct millpond_options {
     int32_t peer_access;
     /* Host: the millpond_host_kind of every use but zero-copy. MILLPOND_HOST_KIND; by use. */
     int32_t host_kind;
-    /* Host: the most threads in a pageable copy, with the caller. MILLPOND_COPY_THREADS; 8. */
+    /* Host: the most threads in a pageable copy, with the caller. MILLPOND_COPY_THREADS; 12. */
     int32_t copy_threads;
 } millpond_options;
 

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-/* Eight fill a PCIe 5 link, and more gain nothing. */
-#define COPY_THREADS 8
+/* A server's core streams about 4 GB/s, so eight fall short of a PCIe 5 link. */
+#define COPY_THREADS 12
 
 static const char *value_of(const char *name)
 {
