@@ -11,7 +11,8 @@ struct holdings *holdings_create(void);
 /* Takes references of its own. */
 struct holdings *holdings_copy(const struct holdings *holdings);
 
-/* Gives the holdings `count` references: new ones, or with CU_GRAPH_USER_OBJECT_MOVE the caller's.
+/*
+ * Gives the holdings `count` references: new ones, or with CU_GRAPH_USER_OBJECT_MOVE the caller's.
  */
 CUresult holdings_add(struct holdings *holdings, CUuserObject handle, unsigned count,
                       unsigned flags);

@@ -34,7 +34,8 @@ enum mp_exit mp_child_become(char **program, struct mp_problem *problem);
  */
 enum mp_exit mp_child_run(struct mp_child *child, struct mp_problem *problem);
 
-/* After a run: drops the signals that were for the program, and lets later ones end this process.
+/*
+ * After a run: drops the signals that were for the program, and lets later ones end this process.
  */
 void mp_child_allow_interruption(const struct mp_child *child);
 

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* Of the program's own peak: up to the first the cache grows freely, and past the second it sheds.
+/*
+ * Of the program's own peak: up to the first the cache grows freely, and past the second it sheds.
  */
 #define GROWTH_PERCENT 125
 #define GROWTH_SLACK (16 * MP_MIB)

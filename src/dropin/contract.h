@@ -1,4 +1,5 @@
-/* What `millpond run` and the drop-in agree on. They are built together, and none of it is public.
+/*
+ * What `millpond run` and the drop-in agree on. They are built together, and none of it is public.
  */
 #ifndef MILLPOND_DROPIN_CONTRACT_H
 #define MILLPOND_DROPIN_CONTRACT_H

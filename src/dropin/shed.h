@@ -17,7 +17,8 @@ void mp_cache_shed(struct mp_cache *cache, uint64_t now);
 /* The same, if there are any and the device is quiet. */
 void mp_cache_shed_if_quiet(struct mp_cache *cache);
 
-/* Returns every block that is not live, waits for those on their way, and says if there were any.
+/*
+ * Returns every block that is not live, waits for those on their way, and says if there were any.
  */
 bool mp_cache_empty(struct mp_cache *cache);
 

@@ -18,7 +18,8 @@ struct reference {
     struct page *page;
 };
 
-/* Guards both trees. It is held across a release or an unmap, whose handle or address is then free.
+/*
+ * Guards both trees. It is held across a release or an unmap, whose handle or address is then free.
  */
 static struct mp_lock lock;
 static struct mp_node *handles;

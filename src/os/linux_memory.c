@@ -10,7 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* From the kernel's ABI. The C library declares the first two nowhere, and the third only lately.
+/*
+ * From the kernel's ABI. The C library declares the first two nowhere, and the third only lately.
  */
 #define POLICY_DEFAULT 0
 #define POLICY_PREFERRED 1

@@ -51,7 +51,8 @@ struct mp_os_log {
 int mp_os_log_open(struct mp_os_log *log, const char *path, void *start, size_t *bytes);
 int mp_os_log_clear(struct mp_os_log *log);
 
-/* What it has taken outlives the process, however that ends. After a failure, a part may be there.
+/*
+ * What it has taken outlives the process, however that ends. After a failure, a part may be there.
  */
 bool mp_os_log_append(struct mp_os_log *log, const void *data, size_t bytes);
 void mp_os_log_close(struct mp_os_log *log);

@@ -71,7 +71,8 @@ CUresult mp_slab_release(struct mp_page *slab);
 /* Drops the record of a placed page or slab that the driver has taken back, or will not take. */
 void mp_page_forget(struct mp_pages *pages, struct mp_page *page);
 
-/* The first that starts at or after `address`, the last before it, the one that holds it; or NULL.
+/*
+ * The first that starts at or after `address`, the last before it, the one that holds it; or NULL.
  */
 struct mp_page *mp_pages_from(const struct mp_pages *pages, uint64_t address);
 struct mp_page *mp_pages_before(const struct mp_pages *pages, uint64_t address);

@@ -12,7 +12,8 @@
 
 #define UNITS (MP_DRIVER_BLOCK / MP_ALIGNMENT)
 
-/* The blocks that have the same room. Each is 1 more than the index of the request that opened it.
+/*
+ * The blocks that have the same room. Each is 1 more than the index of the request that opened it.
  */
 struct queue {
     size_t first;

@@ -32,7 +32,8 @@ millpond_status mp_start_recording(void)
     return status;
 }
 
-/* Under the pool's lock, so that its records are in order. Returns whether it holds more or less.
+/*
+ * Under the pool's lock, so that its records are in order. Returns whether it holds more or less.
  */
 static bool note_pool(const struct mp_watch *watch, struct mp_pool *pool)
 {

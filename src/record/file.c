@@ -104,7 +104,8 @@ void mp_record_seal(struct mp_record *record)
     record->checksum = mp_record_checksum(record, record->size);
 }
 
-/* The lock is held. The descriptor stays open, so that no other process of the run takes the name.
+/*
+ * The lock is held. The descriptor stays open, so that no other process of the run takes the name.
  */
 static void append(const void *records, size_t bytes)
 {

@@ -17,7 +17,8 @@ struct series {
     uint32_t count;
 };
 
-/* Guards the rest, and is held while a name is written, so that records are in their numbers'
+/*
+ * Guards the rest, and is held while a name is written, so that records are in their numbers'
  * order.
  */
 static struct mp_lock lock;

@@ -34,7 +34,8 @@ bool mp_device_has_context(uint32_t device);
 /* 0 for a stream that is being captured, or is none. */
 uint32_t mp_record_stream(CUstream stream);
 
-/* Around a call that may change what the device has in use: 1 before it, and -1 after its record.
+/*
+ * Around a call that may change what the device has in use: 1 before it, and -1 after its record.
  */
 void mp_record_change(int step);
 

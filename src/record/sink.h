@@ -43,7 +43,8 @@ void mp_recording_start(void);
 
 void mp_record_note(enum mp_note_kind kind, const char *text);
 
-/* At exit. False in a signal handler that has interrupted a watched call, whose locks may be held.
+/*
+ * At exit. False in a signal handler that has interrupted a watched call, whose locks may be held.
  */
 bool mp_recording_may_end(void);
 void mp_record_end(enum mp_end_kind kind);

@@ -38,7 +38,8 @@ static inline struct mp_watch mp_watch_memory(CUstream stream)
     return mp_is_recording() ? mp_watch_start(stream, true) : (struct mp_watch){0};
 }
 
-/* Notes that the call has returned, and says whether the watch is on. If so, one of the rest ends
+/*
+ * Notes that the call has returned, and says whether the watch is on. If so, one of the rest ends
  * it.
  */
 bool mp_watch_stop(struct mp_watch *watch);

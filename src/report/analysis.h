@@ -58,7 +58,8 @@ struct mp_analysis {
 struct mp_actor mp_actor_of(const struct mp_analysis *analysis,
                             const struct mp_recorded_work *work);
 
-/* Judges a slow wait, of which all but the parts and actors are filled in, and keeps it if it may.
+/*
+ * Judges a slow wait, of which all but the parts and actors are filled in, and keeps it if it may.
  */
 void mp_stall_enter(struct mp_analysis *analysis, struct mp_stall stall,
                     const struct mp_split *split);

@@ -7,7 +7,8 @@
 #define LEAST_COST (5 * MILLISECOND)
 #define LEAST_PERCENT 5
 
-/* Every program loads its kernels, which is a fault only if it waits for the GPU or takes this
+/*
+ * Every program loads its kernels, which is a fault only if it waits for the GPU or takes this
  * long.
  */
 #define LEAST_LOADING (250 * MILLISECOND)

@@ -122,7 +122,8 @@ static char *make_data(const struct mp_report *report, const struct choice *choi
     return data;
 }
 
-/* Only a '<' can end a script element or change how it is read, and JSON has them in strings only.
+/*
+ * Only a '<' can end a script element or change how it is read, and JSON has them in strings only.
  */
 static const char less_than[] = "\\u003c";
 

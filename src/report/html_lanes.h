@@ -1,4 +1,5 @@
-/* The lanes of the page's chart of time: html_lanes.c chooses them, and html_pieces.c fills them.
+/*
+ * The lanes of the page's chart of time: html_lanes.c chooses them, and html_pieces.c fills them.
  */
 #ifndef MILLPOND_REPORT_HTML_LANES_H
 #define MILLPOND_REPORT_HTML_LANES_H

@@ -129,7 +129,8 @@ struct mp_balance {
     int64_t rows[MP_ROWS];
 };
 
-/* The most that the timeline of a device has. Each is the highest balance of its stretch of time.
+/*
+ * The most that the timeline of a device has. Each is the highest balance of its stretch of time.
  */
 #define MP_TIMELINE_POINTS 2048
 
@@ -139,7 +140,8 @@ struct mp_device_memory {
     struct mp_balance peak;
     /* The blocks live at that instant are those before this index that die after `peak.time`. */
     size_t blocks_before_peak;
-    /* False if there was no reading at the peak itself, and the last three rows are from near it.
+    /*
+     * False if there was no reading at the peak itself, and the last three rows are from near it.
      */
     bool is_measured;
     /* False if the context's row may include other processes. */

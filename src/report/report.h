@@ -69,7 +69,8 @@ struct mp_actor {
     const char *library;
 };
 
-/* A slow wait of the host's, with the launch of the kernel that it waited for if that was slow too.
+/*
+ * A slow wait of the host's, with the launch of the kernel that it waited for if that was slow too.
  */
 struct mp_stall {
     uint64_t start;
@@ -83,7 +84,8 @@ struct mp_stall {
     enum mp_cause cause;
     /* The cause is inferred, not observed. */
     bool is_estimate;
-    /* No fault: as in any program that keeps a GPU busy, or the recording's doing, or unexplained.
+    /*
+     * No fault: as in any program that keeps a GPU busy, or the recording's doing, or unexplained.
      */
     bool is_ordinary;
     struct mp_actor kernel;

@@ -1,4 +1,5 @@
-/* Sums blocks and calls by site. Each stack is resolved once, and each block takes constant time.
+/*
+ * Sums blocks and calls by site. Each stack is resolved once, and each block takes constant time.
  */
 #include "report/report.h"
 

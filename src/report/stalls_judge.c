@@ -72,7 +72,8 @@ static const char *framework_of(const struct mp_analysis *analysis,
     return stack ? mp_origin_of(analysis->process->symbols, stack)->framework : NULL;
 }
 
-/* Work ahead of a kernel stands out if it is nearly all one long kernel's, or another framework's.
+/*
+ * Work ahead of a kernel stands out if it is nearly all one long kernel's, or another framework's.
  */
 static bool stands_out(const struct mp_analysis *analysis, const struct mp_split *split,
                        enum mp_cause cause)

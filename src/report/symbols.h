@@ -1,4 +1,5 @@
-/* Names for a recording's stacks and kernels, from its modules' files if they are still the same.
+/*
+ * Names for a recording's stacks and kernels, from its modules' files if they are still the same.
  */
 #ifndef MILLPOND_REPORT_SYMBOLS_H
 #define MILLPOND_REPORT_SYMBOLS_H

@@ -19,7 +19,8 @@
 #define OK(call) assert_int_equal((call), CUDA_SUCCESS)
 #define GIVES(result, call) assert_int_equal((call), CUDA_ERROR_##result)
 
-/* Each test starts with device 0's primary context current, and may leave no violation unclaimed.
+/*
+ * Each test starts with device 0's primary context current, and may leave no violation unclaimed.
  */
 #define TEST(name) cmocka_unit_test_setup_teardown(name, begin_test, end_test)
 

@@ -37,7 +37,8 @@ static void expect_every_kind(const char *command, const char *option)
     expect_equal(calls_of_type(MP_RECORD_COPY), 2);
     expect_equal(calls_of_type(MP_RECORD_WAIT), 1);
 
-    /* The library's own driver calls are no blocks, and a released page lasts while it is mapped.
+    /*
+     * The library's own driver calls are no blocks, and a released page lasts while it is mapped.
      */
     const int64_t *rows = recording.memory[0].peak.rows;
     bool has_new_kinds = recording.blocks.count > 5;

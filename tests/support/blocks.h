@@ -17,7 +17,8 @@ struct block block_new_at(const char *file, int line, size_t bytes, CUstream str
 /* Queues the writing of a new pattern. */
 void block_fill(struct block *block, CUstream stream);
 
-/* Queues the reading of samples, which patterns_verify compares. The stream's context is current.
+/*
+ * Queues the reading of samples, which patterns_verify compares. The stream's context is current.
  */
 #define block_check(block, stream) block_check_at(__FILE__, __LINE__, block, stream)
 void block_check_at(const char *file, int line, const struct block *block, CUstream stream);
