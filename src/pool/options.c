@@ -78,10 +78,11 @@ static millpond_options options_of_host(void)
 
 static millpond_options options_of(const struct mp_device *device)
 {
-    return (millpond_options){
-        .limit_bytes = atomic_load(&device->limit_bytes),
-        .shareable = atomic_load(&device->shareable) ? MILLPOND_ON : MILLPOND_OFF,
-        .peer_access = atomic_load(&device->peer_access) ? MILLPOND_ON : MILLPOND_OFF};
+    millpond_options options = {0};
+    options.limit_bytes = atomic_load(&device->limit_bytes);
+    options.shareable = atomic_load(&device->shareable) ? MILLPOND_ON : MILLPOND_OFF;
+    options.peer_access = atomic_load(&device->peer_access) ? MILLPOND_ON : MILLPOND_OFF;
+    return options;
 }
 
 static millpond_status check_change(const struct mp_device *device, const millpond_options *next)
