@@ -3,7 +3,7 @@
 add_subdirectory(allocators)
 
 # The harness has its own copy of the driver table, so the pool under test is the shared library.
-add_library(millpond_bench_support STATIC device.c workload.c
+add_library(millpond_bench_support STATIC device.c options.c workload.c
     ../src/driver/driver.c ../src/os/error.c ../src/os/posix.c)
 set_target_properties(millpond_bench_support PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,18 +2,12 @@
  * Times Millpond beside other CUDA allocators in one process. Host times differ up to twofold
  * between runs, so all allocators take one benchmark before any takes the next.
  */
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "device.h"
+#include "options.h"
 #include "tables.h"
-
-enum {
-    EXIT_USAGE = 2,
-    MOST_MILLISECONDS = 60000
-};
 
 struct options {
     /* Bit i chooses entrant or benchmark i. */
@@ -22,7 +16,7 @@ struct options {
     struct schedule schedule;
 };
 
-static const char usage[] =
+const char bench_usage[] =
     "Usage: millpond-bench [OPTION]...\n"
     "  --allocators LIST   from none, cuda_malloc, cuda_async, cub, rmm_pool, rmm_arena,\n"
     "                      pytorch and millpond, with commas between; all by default\n"
@@ -42,39 +36,6 @@ static const char *benchmark_name(int index)
     return index < BENCHMARK_COUNT ? benchmarks[index].name : NULL;
 }
 
-static _Noreturn void reject(const char *expected, const char *text)
-{
-    fprintf(stderr, "millpond-bench: '%s' is not %s\n%s", text, expected, usage);
-    exit(EXIT_USAGE);
-}
-
-static unsigned parse_list(char *list, const char *(*name_at)(int index))
-{
-    unsigned chosen = 0;
-    while (list) {
-        const char *name = strsep(&list, ",");
-        int index = 0;
-        while (name_at(index) && strcmp(name_at(index), name) != 0)
-            index++;
-        if (!name_at(index))
-            reject("one of the names for this option", name);
-        chosen |= 1U << index;
-    }
-    return chosen;
-}
-
-static unsigned parse_count(const char *text, unsigned most)
-{
-    char *end = NULL;
-    unsigned long count = strtoul(text, &end, 10);
-    if (*end || count < 1 || count > most) {
-        char expected[64];
-        snprintf(expected, sizeof expected, "a number from 1 to %u", most);
-        reject(expected, text);
-    }
-    return (unsigned)count;
-}
-
 static struct options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {{"allocators", required_argument, NULL, 'a'},
@@ -84,22 +45,16 @@ static struct options parse_options(int argc, char **argv)
                                           {"help", no_argument, NULL, 'h'},
                                           {NULL, 0, NULL, 0}};
     struct options options = {~0U, ~0U, {.repeats = 5, .milliseconds = 100}};
-    for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
-        if (key == 'a') {
+    for (int key; (key = next_option(argc, argv, known));) {
+        if (key == 'a')
             options.entrants = parse_list(optarg, entrant_name);
-        } else if (key == 'b') {
+        else if (key == 'b')
             options.benchmarks = parse_list(optarg, benchmark_name);
-        } else if (key == 'r') {
+        else if (key == 'r')
             options.schedule.repeats = parse_count(optarg, MOST_REPEATS);
-        } else if (key == 'm') {
+        else
             options.schedule.milliseconds = parse_count(optarg, MOST_MILLISECONDS);
-        } else {
-            fputs(usage, key == 'h' ? stdout : stderr);
-            exit(key == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
-        }
     }
-    if (optind < argc)
-        reject("an option", argv[optind]);
     return options;
 }
 

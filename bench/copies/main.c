@@ -1,18 +1,15 @@
 /* Times Millpond's copies and host pool beside the driver's own calls, in one process. */
-#include <getopt.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "device.h"
 #include "groups.h"
+#include "options.h"
 #include "os/size.h"
 
 enum {
-    EXIT_USAGE = 2,
-    GROUP_COUNT = 4,
-    MOST_MILLISECONDS = 60000
+    GROUP_COUNT = 4
 };
 
 static const struct group {
@@ -31,7 +28,7 @@ struct options {
     struct settings settings;
 };
 
-static const char usage[] =
+const char bench_usage[] =
     "Usage: millpond-bench-copies [OPTION]...\n"
     "  --groups LIST      from pageable, pinned, 2d and allocate, with commas between; all by\n"
     "                     default\n"
@@ -40,37 +37,9 @@ static const char usage[] =
     "  --milliseconds N   repeat each case until it has run this long; 50 by default\n"
     "  --pause N          sleep N ms before each timing, so that Millpond's workers do too\n";
 
-static _Noreturn void reject(const char *expected, const char *text)
+static const char *group_name(int index)
 {
-    fprintf(stderr, "millpond-bench-copies: '%s' is not %s\n%s", text, expected, usage);
-    exit(EXIT_USAGE);
-}
-
-static unsigned parse_groups(char *list)
-{
-    unsigned chosen = 0;
-    while (list) {
-        const char *name = strsep(&list, ",");
-        int index = 0;
-        while (index < GROUP_COUNT && strcmp(groups[index].name, name) != 0)
-            index++;
-        if (index == GROUP_COUNT)
-            reject("a group", name);
-        chosen |= 1U << index;
-    }
-    return chosen;
-}
-
-static unsigned parse_count(const char *text, unsigned most)
-{
-    char *end = NULL;
-    unsigned long count = strtoul(text, &end, 10);
-    if (*end || count < 1 || count > most) {
-        char expected[64];
-        snprintf(expected, sizeof expected, "a number from 1 to %u", most);
-        reject(expected, text);
-    }
-    return (unsigned)count;
+    return index < GROUP_COUNT ? groups[index].name : NULL;
 }
 
 static size_t parse_size(const char *text)
@@ -91,24 +60,18 @@ static struct options parse_options(int argc, char **argv)
                                           {"help", no_argument, NULL, 'h'},
                                           {NULL, 0, NULL, 0}};
     struct options options = {~0U, {.largest_bytes = MP_GIB, .rounds = 5, .milliseconds = 50}};
-    for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
-        if (key == 'g') {
-            options.groups = parse_groups(optarg);
-        } else if (key == 'l') {
+    for (int key; (key = next_option(argc, argv, known));) {
+        if (key == 'g')
+            options.groups = parse_list(optarg, group_name);
+        else if (key == 'l')
             options.settings.largest_bytes = parse_size(optarg);
-        } else if (key == 'r') {
+        else if (key == 'r')
             options.settings.rounds = parse_count(optarg, MOST_ROUNDS);
-        } else if (key == 'm') {
+        else if (key == 'm')
             options.settings.milliseconds = parse_count(optarg, MOST_MILLISECONDS);
-        } else if (key == 'p') {
+        else
             options.settings.pause_milliseconds = parse_count(optarg, MOST_MILLISECONDS);
-        } else {
-            fputs(usage, key == 'h' ? stdout : stderr);
-            exit(key == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
-        }
     }
-    if (optind < argc)
-        reject("an option", argv[optind]);
     return options;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/doctor_passes.h"
 
 #include "cli/doctor_exam.h"
+#include "copy/transfer.h"
 
 /* One load a word, as in a program's own loop. The wide loads of memcpy hide uncached memory. */
 static millpond_status read_words(const void *subject, size_t bytes)
@@ -26,49 +27,40 @@ static millpond_status finish(const struct mp_doctor_buffers *buffers, millpond_
     return mp_doctor_status(mp_cuda.stream_synchronize(buffers->stream), "finish a copy");
 }
 
+static millpond_status by_driver(const struct mp_doctor_buffers *buffers,
+                                 enum mp_direction direction, size_t row_bytes, size_t bytes)
+{
+    struct mp_transfer transfer = {.direction = direction,
+                                   .host = buffers->host,
+                                   .device = buffers->device,
+                                   .host_pitch = MP_DOCTOR_HOST_PITCH,
+                                   .device_pitch = MP_DOCTOR_DEVICE_PITCH,
+                                   .row_bytes = row_bytes,
+                                   .rows = bytes / row_bytes};
+    static const char *const actions[2][2] = {{"upload", "upload rows"},
+                                              {"download", "download rows"}};
+    CUresult result = mp_transfer_submit(&transfer, buffers->stream);
+    return finish(buffers, mp_doctor_status(result, actions[direction][transfer.rows > 1]));
+}
+
 static millpond_status driver_upload(const void *subject, size_t bytes)
 {
-    const struct mp_doctor_buffers *buffers = subject;
-    CUresult result =
-        mp_cuda.copy_to_device(buffers->device, buffers->host, bytes, buffers->stream);
-    return finish(buffers, mp_doctor_status(result, "upload"));
+    return by_driver(subject, MP_UPLOAD, bytes, bytes);
 }
 
 static millpond_status driver_download(const void *subject, size_t bytes)
 {
-    const struct mp_doctor_buffers *buffers = subject;
-    CUresult result = mp_cuda.copy_to_host(buffers->host, buffers->device, bytes, buffers->stream);
-    return finish(buffers, mp_doctor_status(result, "download"));
+    return by_driver(subject, MP_DOWNLOAD, bytes, bytes);
 }
 
 static millpond_status driver_upload_2d(const void *subject, size_t bytes)
 {
-    const struct mp_doctor_buffers *buffers = subject;
-    CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
-                          .srcHost = buffers->host,
-                          .srcPitch = MP_DOCTOR_HOST_PITCH,
-                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
-                          .dstDevice = buffers->device,
-                          .dstPitch = MP_DOCTOR_DEVICE_PITCH,
-                          .WidthInBytes = MP_DOCTOR_ROW_BYTES,
-                          .Height = bytes / MP_DOCTOR_ROW_BYTES};
-    CUresult result = mp_cuda.copy_2d(&copy, buffers->stream);
-    return finish(buffers, mp_doctor_status(result, "upload rows"));
+    return by_driver(subject, MP_UPLOAD, MP_DOCTOR_ROW_BYTES, bytes);
 }
 
 static millpond_status driver_download_2d(const void *subject, size_t bytes)
 {
-    const struct mp_doctor_buffers *buffers = subject;
-    CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
-                          .srcDevice = buffers->device,
-                          .srcPitch = MP_DOCTOR_DEVICE_PITCH,
-                          .dstMemoryType = CU_MEMORYTYPE_HOST,
-                          .dstHost = buffers->host,
-                          .dstPitch = MP_DOCTOR_HOST_PITCH,
-                          .WidthInBytes = MP_DOCTOR_ROW_BYTES,
-                          .Height = bytes / MP_DOCTOR_ROW_BYTES};
-    CUresult result = mp_cuda.copy_2d(&copy, buffers->stream);
-    return finish(buffers, mp_doctor_status(result, "download rows"));
+    return by_driver(subject, MP_DOWNLOAD, MP_DOCTOR_ROW_BYTES, bytes);
 }
 
 static void *device_pointer(const struct mp_doctor_buffers *buffers)

@@ -69,11 +69,9 @@ bool mp_explain_options_parse(char **arguments, struct mp_explain_options *optio
 {
     *options = (struct mp_explain_options){0};
     char **next = arguments + 1;
-    for (; *next && **next == '-' && strcmp(*next, "--") != 0; next++) {
+    for (; mp_option_precedes_program(*next); next++) {
         if (!parse_option(&next, options))
             return false;
     }
-    options->program = *next && strcmp(*next, "--") == 0 ? next + 1 : next;
-    return options->program[0] || options->help ||
-           mp_print_misuse("explain", "name a program to run", NULL);
+    return mp_option_program("explain", next, options->help, &options->program);
 }

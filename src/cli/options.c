@@ -20,6 +20,17 @@ bool mp_option_is_help(const char *argument)
     return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
 }
 
+bool mp_option_precedes_program(const char *argument)
+{
+    return argument && *argument == '-' && strcmp(argument, "--") != 0;
+}
+
+bool mp_option_program(const char *command, char **next, bool help, char ***program)
+{
+    *program = *next && strcmp(*next, "--") == 0 ? next + 1 : next;
+    return **program || help || mp_print_misuse(command, "name a program to run", NULL);
+}
+
 bool mp_option_is_file(const char *option, const char *value, struct mp_problem *problem)
 {
     return (*value && *value != '-') || mp_problem_set(problem, 0, "%s needs a file's name, not %s",

@@ -12,6 +12,12 @@ const char *mp_option_value(char ***next, const char *name);
 
 bool mp_option_is_help(const char *argument);
 
+/* Whether the options before a program go on. `argument` is NULL after the last. */
+bool mp_option_precedes_program(const char *argument);
+
+/* Finds the program at the end of its options. Only a call for help may lack one. */
+bool mp_option_program(const char *command, char **next, bool help, char ***program);
+
 /* Fails if the value is missing, or is the next option or the `--` before a program. */
 bool mp_option_is_file(const char *option, const char *value, struct mp_problem *problem);
 

@@ -61,11 +61,9 @@ bool mp_run_options_parse(char **arguments, struct mp_run_options *options)
 {
     *options = (struct mp_run_options){0};
     char **next = arguments + 1;
-    for (; *next && **next == '-' && strcmp(*next, "--") != 0; next++) {
+    for (; mp_option_precedes_program(*next); next++) {
         if (!parse_option(&next, options))
             return false;
     }
-    options->program = *next && strcmp(*next, "--") == 0 ? next + 1 : next;
-    return options->program[0] || options->help ||
-           mp_print_misuse("run", "name a program to run", NULL);
+    return mp_option_program("run", next, options->help, &options->program);
 }
