@@ -1,6 +1,9 @@
 # millpond-bench times Millpond beside its peers on a GPU, and millpond-bench-copies its copies and
 # host pool beside the driver. millpond-scaling serves scaling.sh.
 add_subdirectory(allocators)
+if(OpenCV_DIR)
+    add_subdirectory(opencv)
+endif()
 
 # The harness has its own copy of the driver table, so the pool under test is the shared library.
 add_library(millpond_bench_support STATIC device.c options.c workload.c
