@@ -288,6 +288,13 @@ MILLPOND_API millpond_status
 millpond_set_out_of_memory_callback(millpond_out_of_memory_callback callback, void *user_data);
 
 /*
+ * Records Millpond's blocks and copies in a file from now until the process ends, as
+ * MILLPOND_RECORD does. Call it before the first allocation. It fails with
+ * MILLPOND_ERROR_UNSUPPORTED if a pool holds memory or the process is being recorded already.
+ */
+MILLPOND_API millpond_status millpond_record(const char *path);
+
+/*
  * Labels the calling thread's allocations from now on, in a recording: Millpond's own, and under
  * `millpond explain` all others too. NULL or "" ends that. The text is copied. Without a recording
  * it does nothing.

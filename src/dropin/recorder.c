@@ -67,7 +67,7 @@ void mp_recorder_prepare(void)
     uint32_t flags = (mp_settings.no_wait ? (uint32_t)MP_PROCESS_NO_WAIT : 0) |
                      (mp_settings.fast_copy ? (uint32_t)MP_PROCESS_FAST_COPY : 0);
     enum mp_recorder recorder = mp_settings.only_observes ? MP_RECORDER_EXPLAIN : MP_RECORDER_RUN;
-    if (mp_recording_open(recorder, flags, mp_settings.run) == MILLPOND_OK)
+    if (mp_recording_open(NULL, recorder, flags, mp_settings.run) == MILLPOND_OK)
         mp_tracer_start();
     else
         fprintf(stderr, "millpond: cannot record: %s\n", millpond_last_error());

@@ -1,5 +1,6 @@
 #include "pool/recorded.h"
 
+#include "host/books.h"
 #include "os/error.h"
 #include "os/os.h"
 #include "pool/blocks.h"
@@ -10,6 +11,16 @@ static void end_at_exit(void)
 {
     if (mp_recording_may_end())
         mp_record_end(MP_END_EXIT);
+}
+
+static millpond_status record_in_own_file(const char *path)
+{
+    millpond_status status = mp_recording_open(path, MP_RECORDER_LIBRARY, 0, 0);
+    if (status == MILLPOND_OK && atexit(end_at_exit) != 0)
+        status = mp_fail_host_memory();
+    if (status == MILLPOND_OK)
+        mp_recording_start();
+    return status;
 }
 
 millpond_status mp_start_recording(void)
@@ -24,11 +35,44 @@ millpond_status mp_start_recording(void)
         atomic_store(&mp_sink, ((const struct mp_sink *(*)(void))find_sink)());
         return MILLPOND_OK;
     }
-    millpond_status status = mp_recording_open(MP_RECORDER_LIBRARY, 0, 0);
-    if (status == MILLPOND_OK && atexit(end_at_exit) != 0)
-        status = mp_fail_host_memory();
+    return record_in_own_file(NULL);
+}
+
+static bool holds_memory(void)
+{
+    uint64_t held_bytes = atomic_load(&mp_host.held_bytes);
+    for (int i = 0; i < mp_cuda.device_count; i++)
+        held_bytes += atomic_load(&mp_device(i)->held_bytes);
+    return held_bytes > 0;
+}
+
+/* A recording that missed some blocks could not account for what the pool holds. */
+static millpond_status record_from_now(const char *path)
+{
+    if (mp_is_recording())
+        return mp_fail(MILLPOND_ERROR_UNSUPPORTED, "this process is being recorded already");
+    if (holds_memory())
+        return mp_fail(MILLPOND_ERROR_UNSUPPORTED,
+                       "a recording must start before the first allocation, and the pool holds "
+                       "memory already");
+    millpond_status status = record_in_own_file(path);
     if (status == MILLPOND_OK)
-        mp_recording_start();
+        atomic_store(&mp_quick_path_is_open, false);
+    return status;
+}
+
+millpond_status millpond_record(const char *path)
+{
+    static struct mp_lock lock;
+    if (!path || !*path)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "the recording's path is %s",
+                       path ? "empty" : "NULL");
+    millpond_status status = mp_start();
+    if (status != MILLPOND_OK)
+        return status;
+    mp_lock(&lock);
+    status = record_from_now(path);
+    mp_unlock(&lock);
     return status;
 }
 

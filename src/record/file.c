@@ -77,14 +77,19 @@ static const char *cause_of(int error)
     return error == EINVAL ? "it is no ordinary file" : strerror(error);
 }
 
-millpond_status mp_file_open(const char *name, int rank, uint64_t run)
+static int create_named(const char *name, int rank, uint32_t pid, uint64_t run)
 {
     char path[LONGEST_PATH];
-    int error = make_path(path, name, rank, 0) ? create(path, run) : ENAMETOOLONG;
+    return make_path(path, name, rank, pid) ? create(path, run) : ENAMETOOLONG;
+}
+
+millpond_status mp_file_open(struct mp_file_name name, int rank, uint64_t run)
+{
+    int error = create_named(name.text, rank, 0, run);
     if (error == EEXIST)
-        error = make_path(path, name, rank, mp_os_process_id()) ? create(path, run) : ENAMETOOLONG;
+        error = create_named(name.text, rank, mp_os_process_id(), run);
     if (error)
-        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, MP_RECORD_VARIABLE " is \"%.300s\": %s", name,
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "%s is \"%.300s\": %s", name.origin, name.text,
                        cause_of(error));
     if (!mp_os_on_fork(after_fork_in_child)) {
         mp_os_log_close(&file);

@@ -11,8 +11,14 @@
 
 #include <stdbool.h>
 
+/* A recording's name, and what an error should call it. */
+struct mp_file_name {
+    const char *text;
+    const char *origin;
+};
+
 /* Creates the file by the rule in format.h. It replaces only an empty file or an old recording. */
-millpond_status mp_file_open(const char *name, int rank, uint64_t run);
+millpond_status mp_file_open(struct mp_file_name name, int rank, uint64_t run);
 
 bool mp_file_is_open(void);
 

@@ -79,9 +79,13 @@ static int rank(void)
     return -1;
 }
 
-millpond_status mp_recording_open(enum mp_recorder recorder, uint32_t flags, uint64_t run)
+millpond_status mp_recording_open(const char *path, enum mp_recorder recorder, uint32_t flags,
+                                  uint64_t run)
 {
-    millpond_status status = mp_file_open(mp_recording_name(), rank(), run);
+    struct mp_file_name name = {path, "the recording's path"};
+    if (!path)
+        name = (struct mp_file_name){mp_recording_name(), MP_RECORD_VARIABLE};
+    millpond_status status = mp_file_open(name, rank(), run);
     if (status != MILLPOND_OK)
         return status;
     const char *loading = variable("CUDA_MODULE_LOADING");

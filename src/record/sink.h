@@ -35,8 +35,9 @@ extern _Atomic(const struct mp_sink *) mp_sink;
 /* The value of MILLPOND_RECORD, or NULL. */
 const char *mp_recording_name(void);
 
-/* Creates the file and describes the process. It needs no driver. */
-millpond_status mp_recording_open(enum mp_recorder recorder, uint32_t flags, uint64_t run);
+/* Creates the file, at `path` or else by that name, and describes the process. Needs no driver. */
+millpond_status mp_recording_open(const char *path, enum mp_recorder recorder, uint32_t flags,
+                                  uint64_t run);
 
 /* Describes the devices, and makes this copy's own sink the one in use. The driver is open. */
 void mp_recording_start(void);

@@ -59,6 +59,33 @@ TEST_ALONE(the_library_records_blocks_owners_tags_and_copies)
     expect_equal((rows[MP_ROW_PENDING] + rows[MP_ROW_IDLE] + 512) % (int64_t)(2 * MP_MIB), 0);
 }
 
+static void record_by_call(const void *unused)
+{
+    expect_status(millpond_record(""), MILLPOND_ERROR_INVALID_VALUE);
+    expect_status(millpond_record("missing/" RECORDING), MILLPOND_ERROR_INVALID_VALUE);
+    expect_error_to_say("the recording's path is \"missing/");
+    driver_start();
+    block_free(block_new(MP_MIB, NULL), NULL);
+    expect_status(millpond_record(RECORDING), MILLPOND_ERROR_UNSUPPORTED);
+    expect_error_to_say("before the first allocation");
+
+    expect_ok(millpond_trim(0, 0));
+    expect_ok(millpond_record(RECORDING));
+    expect_status(millpond_record("second.mpr"), MILLPOND_ERROR_UNSUPPORTED);
+    expect_error_to_say("recorded already");
+    use_everything(unused);
+}
+
+TEST_ALONE(a_call_starts_a_recording_while_the_pool_is_empty)
+{
+    enter_new_folder();
+    run_child(record_by_call, NULL);
+    load(RECORDING);
+    expect_equal(recording.ending, MP_ENDED_AT_EXIT);
+    expect_equal(recording.blocks.count, 3);
+    expect(access("second.mpr", F_OK) != 0, "a refused recording left a file");
+}
+
 static void churn(void *seed)
 {
     CUstream stream = stream_new();
