@@ -8,8 +8,11 @@ set_target_properties(millpond_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 add_library(millpond SHARED $<TARGET_OBJECTS:millpond_objects>)
-set_target_properties(millpond PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(millpond PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+# A wheel cannot hold links, so there the file itself has the name that the loader asks for.
+if(NOT SKBUILD)
+    set_target_properties(millpond PROPERTIES VERSION ${PROJECT_VERSION})
+endif()
 # The driver keeps pointers to our functions for as long as a captured graph lives.
 target_link_options(millpond PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
 
@@ -18,7 +21,9 @@ set_target_properties(millpond_static PROPERTIES OUTPUT_NAME millpond)
 
 foreach(library millpond millpond_static)
     target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-    target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+    # By name, because a project whose only language is CUDA cannot find Threads::Threads.
+    target_link_libraries(${library} PRIVATE pthread ${CMAKE_DL_LIBS})
+    add_library(Millpond::${library} ALIAS ${library})
 endforeach()
 
 add_library(millpond_inner INTERFACE)

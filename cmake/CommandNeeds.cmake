@@ -1,0 +1,33 @@
+# Stops, naming all that is missing at once, if the command cannot be built.
+include(CheckLibraryExists)
+find_package(PkgConfig QUIET)
+
+set(missing "")
+foreach(module libdw libelf jansson)
+    if(PKG_CONFIG_FOUND)
+        pkg_check_modules(MILLPOND_${module} QUIET ${module})
+    endif()
+    if(NOT MILLPOND_${module}_FOUND)
+        list(APPEND missing ${module})
+    endif()
+endforeach()
+if(NOT PKG_CONFIG_FOUND)
+    set(missing "pkg-config, through which it finds libdw, libelf and jansson")
+endif()
+
+check_library_exists(stdc++ __cxa_demangle "" MILLPOND_HAS_DEMANGLER)
+if(NOT MILLPOND_HAS_DEMANGLER)
+    list(APPEND missing libstdc++)
+    # So that the next run looks again.
+    unset(MILLPOND_HAS_DEMANGLER CACHE)
+endif()
+
+if(missing)
+    list(JOIN missing ", " missing)
+    message(FATAL_ERROR "To build, the millpond command needs ${missing}.\n"
+        "  Debian, Ubuntu:  apt-get install g++ pkg-config libdw-dev libjansson-dev\n"
+        "  Fedora, RHEL:    dnf install gcc-c++ pkgconf elfutils-devel jansson-devel\n"
+        "The library needs none of them. To build without the command, add:\n"
+        "  for CMake:       -DMILLPOND_COMMAND=OFF\n"
+        "  for pip:         --config-settings=cmake.define.MILLPOND_COMMAND=OFF\n")
+endif()
