@@ -7,8 +7,8 @@ JOBS ?= $(shell nproc)
 build = cmake -S . -B $(1) $(2) $(OPTIONS) && MAKEFLAGS=-s cmake --build $(1) --parallel $(JOBS)
 CTEST = cd $(BUILD) && ctest --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-gpu examples bench bench-copies bench-dropin bench-explain bench-peers \
-    bench-scaling lint lint-python clean
+.PHONY: all demo test test-gpu test-packages test-python examples bench bench-copies bench-dropin \
+    bench-explain bench-opencv bench-peers bench-scaling bench-torch lint lint-python clean
 .NOTPARALLEL:
 
 all:
@@ -28,6 +28,14 @@ test:
 test-gpu:
 	$(call build,$(BUILD),-DMILLPOND_TESTS=ON)
 	$(CTEST) -L gpu --parallel 1
+
+# Makes every kind of package, and uses each from outside the checkout. ARGUMENTS are pytest's.
+test-packages:
+	@scripts/install-packages.sh build packages venv
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) MAKEFLAGS=-s tests/packages/run.sh $(BUILD) $(ARGUMENTS)
+
+test-python:
+	scripts/test-python.sh $(BUILD)
 
 # The CUDA programs, which need nvcc.
 examples:
@@ -52,6 +60,17 @@ bench-dropin: examples
 bench-explain: examples
 	bench/explain.py --millpond $(BUILD)/bin/millpond --stalls $(BUILD)/examples/bin/stalls \
 	    $(ARGUMENTS)
+
+# Needs an OpenCV with CUDA: make bench-opencv OpenCV_DIR=/opt/opencv/lib/cmake/opencv4
+bench-opencv:
+	$(if $(OpenCV_DIR),,$(error Set OpenCV_DIR to the folder that holds OpenCVConfig.cmake))
+	$(call build,$(BUILD),-DMILLPOND_BENCH=ON -DOpenCV_DIR="$(OpenCV_DIR)")
+	bench/opencv/compare.py --millpond $(BUILD)/bin/millpond \
+	    --program $(BUILD)/bench/opencv/opencv_pipeline $(ARGUMENTS)
+
+# Needs PyTorch and the Python package. For the choices: make bench-torch ARGUMENTS=--help
+bench-torch:
+	bench/torch/compare.py $(ARGUMENTS)
 
 # RMM and PyTorch for CUDA 13, in the versions that the benchmarks are written for.
 bench-peers:

@@ -2,7 +2,8 @@
 # Installs what is missing for the named jobs, on Debian or Ubuntu, after saying what that is.
 # Elsewhere it only says. A tool counts as present however it was installed.
 #
-# Usage: scripts/install-packages.sh [build] [test] [lint] [bench] [browser] [pip] [venv]
+# Usage: scripts/install-packages.sh JOB...
+# The jobs are build, test, opencv, packages, lint, bench, browser, pip and venv.
 set -euo pipefail
 
 missing=()
@@ -18,6 +19,11 @@ has_header() {
     printf '#include <%s>\n' stdarg.h stddef.h stdint.h setjmp.h "$1" | ${CC:-cc} -E -
 }
 
+# Debian's package of OpenCV's core alone has no file for pkg-config.
+has_opencv() {
+    pkg-config --exists opencv4 || ls /usr/include/opencv4/opencv2/core/cuda.hpp
+}
+
 for job in "$@"; do
     case $job in
     build)
@@ -31,6 +37,13 @@ for job in "$@"; do
         need libjansson-dev has_header jansson.h
         ;;
     test) need libcmocka-dev has_header cmocka.h ;;
+    opencv) need libopencv-core-dev has_opencv ;;
+    packages)
+        need git git --version
+        need dpkg-dev dpkg-shlibdeps --version
+        need file file --version
+        need groff-base groff --version
+        ;;
     lint)
         need clang-format clang-format --version
         need clang-tidy clang-tidy --version
@@ -41,7 +54,8 @@ for job in "$@"; do
     pip) need python3-pip python3 -m pip --version ;;
     venv) need python3-venv python3 -c 'import ensurepip, venv' ;;
     *)
-        echo "$0: '$job' is not one of build, test, lint, bench, browser, pip and venv" >&2
+        echo "$0: '$job' is not one of build, test, opencv, packages, lint, bench, browser," \
+            "pip and venv" >&2
         exit 2
         ;;
     esac
