@@ -29,8 +29,9 @@ if(is_top_level)
     set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
     set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endif()
-# In any project, the command finds the emulator and the drop-in from here.
+# In any project, the command finds the emulator and the drop-in from here, and by their names.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_DEBUG_POSTFIX "")
 
 find_package(Threads REQUIRED)
 include(cmake/Flags.cmake)

@@ -7,6 +7,7 @@ target_link_libraries(millpond_emulator PRIVATE Threads::Threads)
 set_target_properties(millpond_emulator PROPERTIES
     OUTPUT_NAME cuda
     SOVERSION 1
+    C_VISIBILITY_PRESET default
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/millpond/emulator
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Its threads and handlers outlive any dlclose, and cuGetProcAddress answers with its own functions

@@ -36,6 +36,21 @@ def test_the_host_keeps_its_settings(host):
         assert flag not in " ".join(own)
 
 
+def test_the_command_works_on_request_whatever_the_hosts_habits(repository, tmp_path):
+    habits = (
+        "-DCMAKE_BUILD_TYPE=Debug",
+        "-DCMAKE_DEBUG_POSTFIX=d",
+        "-DCMAKE_C_VISIBILITY_PRESET=hidden",
+        "-DBUILD_SHARED_LIBS=ON",
+        f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={tmp_path}/programs",
+        f"-DCMAKE_LIBRARY_OUTPUT_DIRECTORY={tmp_path}/libraries",
+    )
+    source = f"-DREPOSITORY={repository.as_uri()}"
+    jobs.build_consumer(tmp_path, source, "-DMILLPOND_COMMAND=ON", *habits)
+    guest = tmp_path / "_deps/millpond-build"
+    jobs.check_command(guest / "bin/millpond", guest)
+
+
 def test_it_is_installed_only_on_request(host, tmp_path):
     run("cmake", "--install", host, "--prefix", tmp_path / "plain")
     assert jobs.files_under(tmp_path / "plain") == {"bin/with_millpond_static"}
