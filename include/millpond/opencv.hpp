@@ -114,7 +114,8 @@ private:
 };
 
 // For Mat::allocator: pooled MILLPOND_HOST_READ_WRITE memory, which is pinned wherever pinned
-// memory is cached. Such a matrix may be released with copies still queued on it.
+// memory is cached. Such a matrix may be released with copies still queued on it. If the pool has
+// no room, Mat::create catches the exception and takes ordinary memory.
 inline cv::MatAllocator *pinnedAllocator()
 {
     return detail::immortal<detail::pinned_allocator>();

@@ -5,7 +5,10 @@
 
 #include "opencv.hpp"
 
-// That header includes, but does not use, another that only a CUDA compiler can read.
+// In OpenCV 4.6, that header names a type that CUDA 12 has dropped.
+struct textureReference;
+
+// It also includes another that only a CUDA compiler can read, and that the hook does not need.
 #if !defined(__CUDACC__) && !defined(OPENCV_CUDA_SATURATE_CAST_HPP)
 #define OPENCV_CUDA_SATURATE_CAST_HPP
 #endif
