@@ -1,4 +1,4 @@
-# CUDA programs. Only camera includes or links Millpond; the others are for `millpond run`.
+# CUDA programs. Camera and the adapters' checks link Millpond; the others are for `millpond run`.
 cmake_minimum_required(VERSION 3.18)
 
 if(NOT CMAKE_CUDA_ARCHITECTURES)
@@ -26,6 +26,21 @@ endfunction()
 
 add_cuda_example(camera camera.cu)
 target_link_libraries(camera PRIVATE millpond Threads::Threads)
+
+add_cuda_example(thrust_adapter adapters/thrust.cu)
+target_link_libraries(thrust_adapter PRIVATE millpond)
+
+# The folder that pip installed librmm and rapids_logger into.
+if(MILLPOND_RMM_PACKAGES)
+    set(rmm ${MILLPOND_RMM_PACKAGES}/librmm)
+    set(logger ${MILLPOND_RMM_PACKAGES}/rapids_logger)
+    add_cuda_example(rmm_adapter adapters/rmm.cu)
+    # RMM brings its own CCCL, which must come before the toolkit's.
+    target_include_directories(rmm_adapter PRIVATE ${rmm}/include/rapids)
+    target_include_directories(rmm_adapter SYSTEM PRIVATE ${rmm}/include ${logger}/include)
+    target_link_libraries(rmm_adapter PRIVATE
+        millpond ${rmm}/lib64/librmm.so -Wl,--no-as-needed ${logger}/lib64/librapids_logger.so)
+endif()
 
 add_cuda_example(pipeline pipeline/main.cu)
 target_link_libraries(pipeline PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

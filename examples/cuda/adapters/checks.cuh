@@ -1,0 +1,78 @@
+// What the programs that check the C++ adapters share.
+#pragma once
+
+#include "../common.cuh"
+
+#include <millpond.h>
+
+#include <atomic>
+#include <new>
+#include <thread>
+
+#define EXPECT(condition) ((condition) ? (void)0 : fail(__func__, #condition))
+
+constexpr size_t more_than_any_device = size_t(1) << 42;
+
+inline millpond_stats device_stats()
+{
+    millpond_stats stats = {};
+    stats.size = sizeof stats;
+    EXPECT(millpond_get_stats(MILLPOND_ALL_DEVICES, &stats) == MILLPOND_OK);
+    return stats;
+}
+
+template <typename Action>
+void expect_to_run_out(Action action)
+{
+    try {
+        action();
+    } catch (const std::bad_alloc &error) {
+        EXPECT(std::strstr(error.what(), "out of memory on device 0"));
+        return;
+    }
+    fail(__func__, "nothing was thrown");
+}
+
+// Holds back what is queued on a stream from now on, until it is destroyed. Loading a kernel may
+// wait for the GPU, so each kernel must have run once before.
+class Gate
+{
+public:
+    explicit Gate(cudaStream_t stream)
+    {
+        CHECK(cudaLaunchHostFunc(stream, wait, &is_open_));
+    }
+
+    Gate(const Gate &) = delete;
+    Gate &operator=(const Gate &) = delete;
+
+    ~Gate()
+    {
+        is_open_ = true;
+        CHECK(cudaDeviceSynchronize());
+    }
+
+private:
+    static void wait(void *is_open)
+    {
+        while (!*static_cast<std::atomic<bool> *>(is_open))
+            std::this_thread::yield();
+    }
+
+    std::atomic<bool> is_open_{false};
+};
+
+// Gives the check a non-blocking stream, and expects it to leave no block behind.
+inline void run(const char *name, void (*check)(cudaStream_t))
+{
+    std::printf("%s: ", name);
+    std::fflush(stdout);
+    cudaStream_t stream = nullptr;
+    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    check(stream);
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaStreamDestroy(stream));
+    EXPECT(device_stats().live_blocks == 0);
+    EXPECT(millpond_trim(MILLPOND_ALL_DEVICES, 0) == MILLPOND_OK);
+    std::puts("ok");
+}
