@@ -15,4 +15,4 @@ def main() -> NoReturn:
     # Python ignores these, which the command and the programs that it runs would inherit.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
-    os.execv(command, [command, *sys.argv[1:]])
+    os.execv(command, [str(command), *sys.argv[1:]])

@@ -45,7 +45,9 @@ class _Manager(cuda.HostOnlyCUDAMemoryManager):  # type: ignore[misc]
         return 1
 
     def initialize(self) -> None:
-        """Numba calls this whenever the context becomes current. The pool needs no set-up."""
+        """Numba puts off its own frees of host memory, up to a share of this capacity."""
+        if not self.deallocations.memory_capacity:
+            _, self.deallocations.memory_capacity = driver.driver.cuMemGetInfo()
 
     def memalloc(self, size: int) -> Any:
         address = _blocks.malloc(size, ANY_STREAM)

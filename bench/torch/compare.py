@@ -1,0 +1,113 @@
+#!/usr/bin/env python3
+"""Runs PyTorch jobs under its three allocators and under Millpond, and prints a table of medians.
+
+It needs torch, torchvision, transformers and the millpond package. Each allocator has a process,
+which runs every job once to warm up. Then they take turns, so that drift falls on all alike.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+SETTINGS = {
+    "default": "",
+    "expandable": "expandable_segments:True",
+    "async": "backend:cudaMallocAsync",
+    "millpond": "",
+}
+TIGHT_JOB = "streams_infer"
+TIGHT_LIMIT = 1.1
+ROW = "{:<24} {:<15} {:>8} {:>15} {:>7} {:>7}  {}"
+
+Run = dict[str, float]
+
+
+class Worker:
+    def __init__(self, allocator: str, jobs: Path) -> None:
+        self.allocator = allocator
+        self.process = subprocess.Popen(
+            [sys.executable, HERE / "worker.py", jobs, allocator],
+            env={**os.environ, "PYTORCH_CUDA_ALLOC_CONF": SETTINGS[allocator]},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def ask(self, request: str) -> None:
+        print(request, file=self.process.stdin, flush=True)
+
+    def answer(self) -> Any:
+        line = self.process.stdout.readline() if self.process.stdout else ""
+        if not line:
+            sys.exit(f"The process for {self.allocator} ended with status {self.process.wait()}.")
+        return json.loads(line)
+
+    def run(self, request: str) -> Run:
+        self.ask(request)
+        return dict(self.answer())
+
+
+def median(runs: list[Run], name: str) -> float:
+    return statistics.median(run[name] for run in runs)
+
+
+def print_rows(job: str, runs_of: dict[str, list[Run]]) -> None:
+    for allocator, runs in runs_of.items():
+        times = [run["seconds"] for run in runs]
+        results = sorted({f"{run['result']:.8g}" for run in runs}, key=float)
+        row = ROW.format(
+            job,
+            allocator,
+            f"{median(runs, 'seconds'):.3f}",
+            f"{min(times):.3f} to {max(times):.3f}",
+            f"{median(runs, 'seconds') / median(runs_of['default'], 'seconds'):.3f}",
+            f"{median(runs, 'bytes') / 2**20:.0f}",
+            results[0] if len(results) == 1 else f"{results[0]} to {results[-1]}",
+        )
+        print(row, flush=True)
+
+
+def compare(job: str, workers: dict[str, Worker], repeats: int) -> dict[str, list[Run]]:
+    for worker in workers.values():
+        worker.ask(job)
+    for worker in workers.values():
+        worker.answer()
+    runs_of: dict[str, list[Run]] = {allocator: [] for allocator in workers}
+    for _ in range(repeats):
+        for allocator, worker in workers.items():
+            runs_of[allocator].append(worker.run(job))
+    if job == TIGHT_JOB:
+        limit = int(TIGHT_LIMIT * runs_of["millpond"][-1]["peak_request"])
+        tight = [workers["millpond"].run(f"{job} {limit}") for _ in range(repeats)]
+        runs_of[f"limit {limit >> 20} MiB"] = tight
+    return runs_of
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="JOB", help="the jobs to run; all by default")
+    parser.add_argument("--jobs", type=Path, default=HERE / "jobs.py", help="a file with JOBS")
+    parser.add_argument("--repeats", type=int, default=3, help="timed runs of each")
+    options = parser.parse_args()
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+
+    workers = {allocator: Worker(allocator, options.jobs) for allocator in SETTINGS}
+    known, *_ = [worker.answer() for worker in workers.values()]
+    if unknown := [name for name in options.names if name not in known]:
+        parser.error(f"there is no job {unknown[0]}; there are {', '.join(known)}")
+    print(ROW.format("Job", "Allocator", "Seconds", "Range", "Time", "MiB", "Result"))
+    for job in options.names or known:
+        print_rows(job, compare(job, workers, options.repeats))
+    for worker in workers.values():
+        worker.process.communicate()
+
+
+if __name__ == "__main__":
+    main()

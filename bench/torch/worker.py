@@ -1,0 +1,61 @@
+"""A process with one allocator, which runs the jobs that compare.py names on its standard input.
+
+Usage: worker.py JOBS.py [millpond]
+A line of input is a job's name and, for Millpond, perhaps a limit. An answer is a line of JSON.
+"""
+
+import gc
+import json
+import random
+import runpy
+import sys
+import time
+from collections.abc import Callable
+
+import torch
+
+import millpond
+
+
+def device_used_bytes() -> int:
+    free_bytes, total_bytes = torch.cuda.mem_get_info()
+    return int(total_bytes - free_bytes)
+
+
+def measure(job: Callable[[], float]) -> dict[str, float]:
+    """The allocator starts empty, and still holds its peak when the job ends."""
+    random.seed(1)
+    torch.manual_seed(1)
+    torch.cuda.reset_peak_memory_stats()
+    used_before = device_used_bytes()
+    start = time.perf_counter()
+    result = job()
+    return {
+        "seconds": time.perf_counter() - start,
+        "result": result,
+        "bytes": device_used_bytes() - used_before,
+        "peak_request": torch.cuda.memory_stats().get("requested_bytes.all.peak", 0),
+    }
+
+
+def main() -> None:
+    is_pooled = sys.argv[2:] == ["millpond"]
+    if is_pooled:
+        millpond.torch.install()
+    torch.set_default_device("cuda")
+    answers, sys.stdout = sys.stdout, sys.stderr
+    jobs = {job.__name__: job for job in runpy.run_path(sys.argv[1])["JOBS"]}
+    torch.cuda.init()
+    print(json.dumps(list(jobs)), file=answers, flush=True)
+    for line in sys.stdin:
+        name, *limit = line.split()
+        if is_pooled:
+            millpond.set_limit(int(limit[0]) if limit else None)
+        answer = measure(jobs[name])
+        gc.collect()
+        torch.cuda.empty_cache()
+        print(json.dumps(answer), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()
