@@ -3,7 +3,8 @@
 // Under CUDA_API_PER_THREAD_DEFAULT_STREAM, millpond.h redefines the calls that take a stream. The
 // linker keeps one copy of an inline function, so one that used those would give one file's meaning
 // of stream 0 to the whole program. Here stream 0 is resolved where the user passes it, by a type
-// whose name depends on the setting.
+// whose name depends on the setting. That cannot reach through a forwarding template such as
+// std::make_unique, whose one copy resolves it for every file: there the user must name the stream.
 #ifndef MILLPOND_DETAIL_CALLS_HPP
 #define MILLPOND_DETAIL_CALLS_HPP
 
