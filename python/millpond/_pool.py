@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import Final
 
-from . import _library
+from . import _blocks, _library
 from ._library import c, check
 
 ALL_DEVICES: Final = -1
@@ -45,6 +45,7 @@ class Stats:
 
 def stats(device: int = ALL_DEVICES) -> Stats:
     """Reads the accounts of a device, their sum for ALL_DEVICES, or those of HOST."""
+    _blocks.catch_up()
     raw = _library.Stats(size=ctypes.sizeof(_library.Stats))
     check(c.millpond_get_stats(_library.ordinal(device), raw))
     return Stats(*(getattr(raw, field.name) for field in dataclasses.fields(Stats)))
@@ -90,5 +91,6 @@ def _devices() -> range:
 
 
 def _prepare_to_shrink() -> None:
+    _blocks.catch_up()
     for call in before_shrinking:
         call()

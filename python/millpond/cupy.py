@@ -1,5 +1,6 @@
 """CuPy's device arrays and pinned buffers in the pool."""
 
+import functools
 import sys
 import threading
 from typing import Any
@@ -58,6 +59,24 @@ def _lasting_handle(stream: Any) -> int:
     return ANY_STREAM if isinstance(stream, cupy.cuda.ExternalStream) else int(stream.ptr)
 
 
+class _Thread(threading.local):
+    """Unlike a thread's id, its token is never another thread's."""
+
+    def __init__(self) -> None:
+        self.token = object()
+
+
+_this_thread = _Thread()
+
+
+def _free(address: int, allocating_thread: object) -> None:
+    stream = _streams.pop(address)
+    handle = _lasting_handle(stream)
+    if handle == _PER_THREAD_STREAM and allocating_thread is not _this_thread.token:
+        handle = ANY_STREAM
+    _blocks.free(address, handle)
+
+
 class _Owner:
     """Frees a block on the stream that it was allocated on."""
 
@@ -65,17 +84,12 @@ class _Owner:
 
     def __init__(self, address: int, stream: Any) -> None:
         self.address = address
-        self.thread = threading.current_thread()
+        self.thread = _this_thread.token
         _streams[address] = stream
 
     def __del__(self, is_finalizing: Any = sys.is_finalizing) -> None:
-        if is_finalizing():
-            return
-        stream = _streams.pop(self.address)
-        handle = _lasting_handle(stream)
-        if handle == _PER_THREAD_STREAM and self.thread is not threading.current_thread():
-            handle = ANY_STREAM
-        _blocks.free(self.address, handle)
+        if not is_finalizing():
+            _blocks.when_allowed(functools.partial(_free, self.address, self.thread))
 
 
 def _malloc(size: int) -> Any:
@@ -101,8 +115,11 @@ class _PinnedMemory(cupy.cuda.PinnedMemory):  # type: ignore[misc]
         self.ptr = _blocks.host_malloc(size)
 
     def __del__(self, is_finalizing: Any = sys.is_finalizing) -> None:
-        if self.ptr and not is_finalizing():
-            _blocks.host_free(self.ptr, _lasting_handle(cupy.cuda.get_current_stream()))
+        if not self.ptr or is_finalizing():
+            return
+        is_foreign = _blocks.in_foreign_thread()
+        stream = ANY_STREAM if is_foreign else _lasting_handle(cupy.cuda.get_current_stream())
+        _blocks.when_allowed(functools.partial(_blocks.host_free, self.ptr, stream))
 
 
 def _malloc_pinned(size: int) -> Any:

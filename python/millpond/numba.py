@@ -64,12 +64,11 @@ class _Manager(cuda.HostOnlyCUDAMemoryManager):  # type: ignore[misc]
     def _release(self, key: object) -> None:
         address, _ = self._live.pop(key, (0, None))
         self._deferred.append(address)
-        if not self._deferrals:
-            self._free_deferred()
+        _blocks.when_allowed(self._free_deferred)
 
     def _free_deferred(self) -> None:
         with contextlib.suppress(IndexError):
-            while True:
+            while not self._deferrals:
                 _blocks.free(self._deferred.pop(), ANY_STREAM)
 
     @contextlib.contextmanager
@@ -81,8 +80,7 @@ class _Manager(cuda.HostOnlyCUDAMemoryManager):  # type: ignore[misc]
                 yield
         finally:
             self._deferrals.pop()
-            if not self._deferrals:
-                self._free_deferred()
+            self._free_deferred()
 
     def reset(self) -> None:
         super().reset()
@@ -100,6 +98,9 @@ class _Manager(cuda.HostOnlyCUDAMemoryManager):  # type: ignore[misc]
         return cuda.MemoryInfo(free=room + stats.idle_bytes, total=total)
 
     def get_ipc_handle(self, memory: Any) -> Any:
+        if not isinstance(memory.owner, driver.MemoryPointer | driver.OwnedPointer):
+            # Borrowed from another library.
+            return driver.GetIpcHandleMixin.get_ipc_handle(self, memory)
         block = int(memory.owner.handle)
         base, offset = _blocks.locate(block)
         return cuda.IpcHandle(

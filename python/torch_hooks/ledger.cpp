@@ -1,5 +1,7 @@
 #include "torch_hooks/ledger.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 
@@ -40,7 +42,13 @@ std::array<mp_torch_gauge *, 4> gauges_of(mp_torch_stats &stats)
 
 Ledger &Ledger::get()
 {
-    static auto *ledger = new Ledger;
+    static Ledger *const ledger = [] {
+        // A forked child frees tensors too, so it must not inherit the lock from another thread.
+        auto unlock = [] { get().lock_.unlock(); };
+        auto *made = new Ledger;
+        pthread_atfork([] { get().lock_.lock(); }, unlock, unlock);
+        return made;
+    }();
     return *ledger;
 }
 

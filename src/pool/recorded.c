@@ -146,6 +146,9 @@ millpond_status mp_watched_change(struct mp_watch *watch, millpond_status status
 
 millpond_status millpond_set_tag(const char *tag)
 {
+    /* A program must not start to fail because it is being recorded. */
+    if (mp_is_forked_child())
+        return MILLPOND_OK;
     millpond_status status = mp_recording_name() ? mp_start() : MILLPOND_OK;
     if (status == MILLPOND_OK && mp_is_recording())
         atomic_load(&mp_sink)->set_tag(tag);

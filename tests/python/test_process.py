@@ -62,3 +62,36 @@ def test_the_command_passes_on_its_status():
     refusal = command("no-such-command")
     assert refusal.returncode == 2
     assert "no-such-command" in refusal.stderr
+
+
+def test_a_forked_child_of_a_recorded_process_may_use_tags(run_alone):
+    script = """
+        import os
+        millpond.stats()
+        if os.fork() == 0:
+            with millpond.tag("worker"):
+                os._exit(0)
+        assert os.wait()[1] == 0
+    """
+    run_alone(script, MILLPOND_RECORD="parent.mpr")
+
+
+def test_a_block_that_dies_in_a_streams_callback_is_freed_later(run_alone):
+    run_alone("""
+        import ctypes, threading
+        from millpond import _blocks
+        address = _blocks.malloc(1 << 20, 0)
+        driver, context, ran = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), threading.Event()
+        driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+        driver.cuCtxSetCurrent(context)
+
+        @ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+        def callback(_):
+            _blocks.when_allowed(lambda: _blocks.free(address, 0))
+            ran.set()
+
+        assert driver.cuLaunchHostFunc(None, callback, None) == 0
+        ran.wait()
+        assert millpond.stats().live_blocks == 0
+        assert driver.millpond_emulator_violations() == 0
+    """)

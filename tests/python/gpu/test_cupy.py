@@ -90,3 +90,11 @@ def test_installing_too_late_is_an_error(run_alone):
         array = cupy.empty(10)
         assert millpond.stats().live_blocks == 1
     """)
+
+
+def test_an_array_that_dies_in_a_callback_is_freed():
+    before = millpond.stats().live_blocks
+    stream, arrays = cupy.cuda.Stream(), [cupy.empty(MIB)]
+    stream.launch_host_func(list.clear, arrays)
+    stream.synchronize()
+    assert millpond.stats().live_blocks == before
