@@ -3,6 +3,7 @@
 
 It needs torch, torchvision, transformers and the millpond package. Each allocator has a process,
 which runs every job once to warm up. Then they take turns, so that drift falls on all alike.
+A turn is a cold run, which starts with an empty allocator, and a warm one after it.
 """
 
 import argparse
@@ -23,7 +24,8 @@ SETTINGS = {
 }
 TIGHT_JOB = "streams_infer"
 TIGHT_LIMIT = 1.1
-ROW = "{:<24} {:<15} {:>8} {:>15} {:>7} {:>7}  {}"
+ROW = "{:<24} {:<15}" + " {:>7} {:>6} {:>6} {:>6}" * 2 + "  {}"
+TITLES = ("Cold s", "Spread", "Time", "MiB", "Warm s", "Spread", "Time", "MiB")
 
 Run = dict[str, float]
 
@@ -57,17 +59,25 @@ def median(runs: list[Run], name: str) -> float:
     return statistics.median(run[name] for run in runs)
 
 
+def figures(runs: list[Run], default_runs: list[Run], state: str) -> list[str]:
+    times = [run[f"{state}_seconds"] for run in runs]
+    seconds = statistics.median(times)
+    return [
+        f"{seconds:.3f}",
+        f"{(max(times) - min(times)) / seconds:.0%}",
+        f"{seconds / median(default_runs, f'{state}_seconds'):.3f}",
+        f"{median(runs, f'{state}_bytes') / 2**20:.0f}",
+    ]
+
+
 def print_rows(job: str, runs_of: dict[str, list[Run]]) -> None:
     for allocator, runs in runs_of.items():
-        times = [run["seconds"] for run in runs]
         results = sorted({f"{run['result']:.8g}" for run in runs}, key=float)
         row = ROW.format(
             job,
             allocator,
-            f"{median(runs, 'seconds'):.3f}",
-            f"{min(times):.3f} to {max(times):.3f}",
-            f"{median(runs, 'seconds') / median(runs_of['default'], 'seconds'):.3f}",
-            f"{median(runs, 'bytes') / 2**20:.0f}",
+            *figures(runs, runs_of["default"], "cold"),
+            *figures(runs, runs_of["default"], "warm"),
             results[0] if len(results) == 1 else f"{results[0]} to {results[-1]}",
         )
         print(row, flush=True)
@@ -102,7 +112,7 @@ def main() -> None:
     known, *_ = [worker.answer() for worker in workers.values()]
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"there is no job {unknown[0]}; there are {', '.join(known)}")
-    print(ROW.format("Job", "Allocator", "Seconds", "Range", "Time", "MiB", "Result"))
+    print(ROW.format("Job", "Allocator", *TITLES, "Result"))
     for job in options.names or known:
         print_rows(job, compare(job, workers, options.repeats))
     for worker in workers.values():

@@ -23,19 +23,22 @@ def device_used_bytes() -> int:
 
 
 def measure(job: Callable[[], float]) -> dict[str, float]:
-    """The allocator starts empty, and still holds its peak when the job ends."""
-    random.seed(1)
-    torch.manual_seed(1)
+    """Runs the job on an empty allocator, and again on what that then holds."""
     torch.cuda.reset_peak_memory_stats()
     used_before = device_used_bytes()
-    start = time.perf_counter()
-    result = job()
-    return {
-        "seconds": time.perf_counter() - start,
-        "result": result,
-        "bytes": device_used_bytes() - used_before,
-        "peak_request": torch.cuda.memory_stats().get("requested_bytes.all.peak", 0),
-    }
+    answer = {}
+    for state in ("cold", "warm"):
+        random.seed(1)
+        torch.manual_seed(1)
+        start = time.perf_counter()
+        answer["result"] = job()
+        answer[f"{state}_seconds"] = time.perf_counter() - start
+        answer[f"{state}_bytes"] = device_used_bytes() - used_before
+        gc.collect()
+        # cuBLAS would keep 33 MiB for each stream that a run has used.
+        torch._C._cuda_clearCublasWorkspaces()
+    answer["peak_request"] = torch.cuda.memory_stats().get("requested_bytes.all.peak", 0)
+    return answer
 
 
 def main() -> None:
@@ -52,7 +55,6 @@ def main() -> None:
         if is_pooled:
             millpond.set_limit(int(limit[0]) if limit else None)
         answer = measure(jobs[name])
-        gc.collect()
         torch.cuda.empty_cache()
         print(json.dumps(answer), file=answers, flush=True)
 

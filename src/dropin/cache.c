@@ -38,6 +38,10 @@ void mp_cache_clear(struct mp_cache *cache)
     cache->stocks[1].peak_bytes = 0;
     mp_timeline_pass(&cache->timeline, cache->timeline.open++);
     cache->open_frees = 0;
+    mp_lock(&cache->record_lock);
+    mp_event_drop(cache->last_record);
+    cache->last_record = NULL;
+    mp_unlock(&cache->record_lock);
 }
 
 static void note_cached_bytes(struct mp_cache *cache)

@@ -80,6 +80,11 @@ struct mp_cache {
     struct mp_link pending;
     struct mp_timeline timeline;
     unsigned open_frees;
+
+    /* Frees that arrive while an event is being recorded share the next. Taken after `lock`. */
+    _Alignas(MP_CACHE_LINE) struct mp_lock record_lock;
+    _Atomic uint64_t records_begun;
+    struct mp_event *last_record;
 };
 
 static inline struct mp_stock *mp_cache_stock(struct mp_cache *cache, enum mp_shelf shelf)

@@ -119,6 +119,24 @@ static struct mp_event *record(struct mp_cache *cache, struct mp_context *contex
     return event;
 }
 
+/*
+ * The same, for the cache's own context. The driver records one event at a time, and any whose
+ * recording began after this call did covers all that this call must.
+ */
+static struct mp_event *record_or_share(struct mp_cache *cache, struct mp_context *context)
+{
+    uint64_t begun = atomic_load(&cache->records_begun);
+    mp_lock(&cache->record_lock);
+    if (atomic_load(&cache->records_begun) == begun || !cache->last_record) {
+        atomic_fetch_add(&cache->records_begun, 1);
+        mp_event_drop(cache->last_record);
+        cache->last_record = record(cache, context);
+    }
+    struct mp_event *event = cache->last_record ? mp_event_share(cache->last_record) : NULL;
+    mp_unlock(&cache->record_lock);
+    return event;
+}
+
 /* A capture may have begun since the event was recorded. */
 static CUresult ask(CUresult (*call)(CUevent), struct mp_event *event)
 {
@@ -135,8 +153,11 @@ static CUresult ask(CUresult (*call)(CUevent), struct mp_event *event)
 /* To wait for an event keeps the gate shut only while it is recorded. */
 static bool wait_for_current(struct mp_cache *cache, struct mp_context *context)
 {
-    if (mp_cuda.context_record_event)
-        return ask(mp_cuda.event_synchronize, record(cache, context)) == CUDA_SUCCESS;
+    if (mp_cuda.context_record_event) {
+        bool is_own = context == atomic_load(&cache->context);
+        struct mp_event *event = is_own ? record_or_share(cache, context) : record(cache, context);
+        return ask(mp_cuda.event_synchronize, event) == CUDA_SUCCESS;
+    }
     if (!mp_wide_call_begin(cache))
         return false;
     CUresult result = mp_cuda.context_synchronize();

@@ -242,15 +242,24 @@ struct mp_range *mp_heap_allocate(struct mp_heap *heap, uint64_t bytes)
     return block;
 }
 
-bool mp_heap_free(struct mp_heap *heap, uint64_t address)
+/* Returns NULL if there is no such block, or if it has claims. */
+MP_INLINE struct mp_range *take_from_table(struct mp_heap *heap, uint64_t address)
 {
     if (MP_UNLIKELY(!heap->table))
-        return false;
+        return NULL;
     struct mp_range **link = link_to(heap, address);
     struct mp_range *block = *link;
     if (MP_UNLIKELY(!block || block->claims))
-        return false;
+        return NULL;
     *link = block->next_in_table;
+    return block;
+}
+
+bool mp_heap_free(struct mp_heap *heap, uint64_t address)
+{
+    struct mp_range *block = take_from_table(heap, address);
+    if (MP_UNLIKELY(!block))
+        return false;
     struct mp_range *due = heap->recent;
     heap->recent = block;
     if (due)
@@ -258,6 +267,28 @@ bool mp_heap_free(struct mp_heap *heap, uint64_t address)
     if (block->size > LARGEST_RECENT)
         mp_heap_flush(heap);
     return true;
+}
+
+uint64_t mp_heap_park(struct mp_heap *heap, uint64_t address)
+{
+    struct mp_range *block = take_from_table(heap, address);
+    if (!block)
+        return 0;
+    block->next_in_table = heap->parked;
+    heap->parked = block;
+    heap->parked_count++;
+    heap->parked_bytes += block->size;
+    return block->size;
+}
+
+struct mp_range *mp_heap_unpark(struct mp_heap *heap)
+{
+    struct mp_range *block = heap->parked;
+    heap->parked = block->next_in_table;
+    heap->parked_count--;
+    heap->parked_bytes -= block->size;
+    enter_in_table(heap, block);
+    return block;
 }
 
 struct mp_range *mp_heap_find(struct mp_heap *heap, uint64_t address)

@@ -39,6 +39,11 @@ struct mp_heap {
      */
     struct mp_range *recent;
 
+    /* Blocks that have left the table in the same way until mp_heap_unpark, and their sizes. */
+    struct mp_range *parked;
+    uint64_t parked_count;
+    uint64_t parked_bytes;
+
     struct mp_range **table;
     uint64_t table_capacity;
     unsigned table_shift;
@@ -76,7 +81,16 @@ struct mp_range *mp_heap_carve(struct mp_heap *heap, struct mp_range *idle, uint
 /* Frees the live block at `address`, unless there is none or it has claims. */
 bool mp_heap_free(struct mp_heap *heap, uint64_t address);
 
-/* Finishes the last free. Only mp_heap_allocate and mp_heap_free may be called without this. */
+/*
+ * Sets aside the live block at `address`, for someone else to free, and returns its size. Returns 0
+ * if there is none or it has claims.
+ */
+uint64_t mp_heap_park(struct mp_heap *heap, uint64_t address);
+
+/* Makes a parked block an ordinary live one again. There must be one. */
+struct mp_range *mp_heap_unpark(struct mp_heap *heap);
+
+/* Finishes the last free. Only allocating, freeing and parking may be done without this. */
 void mp_heap_flush(struct mp_heap *heap);
 
 /* The live block that starts at `address`, or NULL. */

@@ -114,6 +114,7 @@ static CUresult take_passed(struct request *request)
 static CUresult take_gathered(struct request *request)
 {
     struct mp_call *call = &request->call;
+    mp_pool_drain_parked(call->pool);
     MP_LIST_EACH (link, &call->pool->lanes.in_use) {
         if (mp_lane_of(link) != call->lane) {
             mp_lane_drain_fenced(call->pool, mp_lane_of(link));

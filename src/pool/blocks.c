@@ -36,7 +36,8 @@ static millpond_status explain_miss(const struct mp_span *span, const void *ptr,
     const struct mp_range *range = span->edge->above;
     while (mp_range_end(range) <= address)
         range = range->above;
-    if (range->state != MP_RANGE_LIVE)
+    /* A live block that starts here, and was not found, is parked. */
+    if (range->state != MP_RANGE_LIVE || range->address == address)
         return mp_fail_freed(ptr, verb);
     return mp_fail_interior(ptr, range->address, verb);
 }

@@ -23,6 +23,7 @@ struct tally {
     uint64_t padding_bytes;
     uint64_t idle_bytes;
     uint64_t unfenced_bytes;
+    uint64_t parked_bytes;
     uint64_t block_count;
 };
 
@@ -44,7 +45,8 @@ static const char *check_range(struct mp_lane *lane, struct mp_range *range, str
         return NULL;
     }
     REQUIRE(range->state == MP_RANGE_LIVE, "a run has two edges");
-    REQUIRE(mp_heap_find(&lane->heap, range->address) == range, "a block is not in its table");
+    if (mp_heap_find(&lane->heap, range->address) != range)
+        tally->parked_bytes += range->size;
     REQUIRE(!range->claims || range->claims->owners > 0, "a live block has no owner");
     tally->live_bytes += range->size;
     tally->padding_bytes += range->padding;
@@ -141,9 +143,11 @@ static const char *check_lanes(struct mp_pool *pool, struct tally *tally)
         tally->padding_bytes -= heap->padding_bytes;
         tally->idle_bytes -= heap->idle.bytes;
         tally->unfenced_bytes -= heap->unfenced_bytes;
+        tally->parked_bytes -= heap->parked_bytes;
         tally->block_count -= heap->block_count;
         pending_bytes += lane->pending_bytes;
     }
+    REQUIRE(tally->parked_bytes == 0, "a block is neither in its table nor parked");
     REQUIRE(!(tally->live_bytes | tally->padding_bytes | tally->idle_bytes | tally->unfenced_bytes |
               tally->block_count),
             "the lanes' counts differ from their runs");

@@ -97,8 +97,21 @@ void mp_lane_drain_all(struct mp_pool *pool, struct mp_lane *lane)
     mp_lane_unlock(lane);
 }
 
+void mp_pool_drain_parked(struct mp_pool *pool)
+{
+    struct mp_lane *any = pool->any;
+    mp_lane_lock(any);
+    while (any->heap.parked && mp_spans_prepare(&pool->spans, 2)) {
+        struct mp_span *span = mp_spans_reclaim(&pool->spans, any, mp_heap_unpark(&any->heap));
+        mp_span_settle(&pool->spans, span, mp_open_fence(any));
+        any->open_frees++;
+    }
+    mp_lane_unlock(any);
+}
+
 void mp_pool_drain_all(struct mp_pool *pool)
 {
+    mp_pool_drain_parked(pool);
     MP_LIST_EACH (link, &pool->lanes.in_use)
         mp_lane_drain_all(pool, mp_lane_of(link));
 }

@@ -23,4 +23,7 @@ void mp_lane_relieve(struct mp_pool *pool, struct mp_lane *lane);
 void mp_lane_drain_all(struct mp_pool *pool, struct mp_lane *lane);
 void mp_pool_drain_all(struct mp_pool *pool);
 
+/* Makes the blocks that the quick path has parked pending on the any-stream lane's open fence. */
+void mp_pool_drain_parked(struct mp_pool *pool);
+
 #endif

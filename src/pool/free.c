@@ -102,8 +102,10 @@ static millpond_status free_in_call(struct mp_call *call, void *ptr)
     if (!released)
         return mp_fail_host_memory();
 
-    if (call->lane == call->pool->any)
+    if (call->lane == call->pool->any) {
+        call->lane->open_frees++;
         mp_call_pace_batches(call, size);
+    }
     return MILLPOND_OK;
 }
 
@@ -131,6 +133,15 @@ millpond_status mp_free(void *ptr, millpond_stream stream)
         return MILLPOND_OK;
     struct mp_watch watch = mp_watch_call(stream);
     return mp_watched_owner(&watch, free_in_its_pool(ptr, stream), MP_RECORD_FREE, ptr);
+}
+
+void mp_pace_after_parking(struct mp_pool *pool, uint64_t size)
+{
+    struct mp_call call;
+    if (mp_call_begin_in(&call, MILLPOND_ANY_STREAM, pool) != CUDA_SUCCESS)
+        return;
+    mp_call_pace_batches(&call, size);
+    mp_call_end(&call);
 }
 
 void mp_fence_after_free(millpond_stream stream)

@@ -2,12 +2,15 @@
 #ifndef MILLPOND_POOL_FREE_H
 #define MILLPOND_POOL_FREE_H
 
-#include "millpond.h"
+#include "pool/pool.h"
 
 /* `ptr` is not NULL. */
 millpond_status mp_free(void *ptr, millpond_stream stream);
 
 /* Records the fence that a free on the quick path found to be due. */
 void mp_fence_after_free(millpond_stream stream);
+
+/* Sends off the batch that parking a block of `size` has filled. */
+void mp_pace_after_parking(struct mp_pool *pool, uint64_t size);
 
 #endif

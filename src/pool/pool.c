@@ -52,6 +52,19 @@ static struct mp_pool *find(const struct mp_context *context)
     return pool;
 }
 
+struct mp_pool *mp_current_pool(void)
+{
+    CUcontext current = NULL;
+    if (mp_cuda.context_get_current(&current) != CUDA_SUCCESS)
+        return NULL;
+    for (struct mp_pool *pool = mp_pools(); pool; pool = pool->older) {
+        struct mp_context *context = atomic_load(&pool->context);
+        if (context && context->handle == current && mp_context_is_alive(context))
+            return pool;
+    }
+    return NULL;
+}
+
 static struct mp_pool *find_or_make_unused(struct mp_device *device)
 {
     struct mp_pool *unused = NULL;
@@ -109,7 +122,7 @@ static CUresult pool_of(struct mp_context *context, struct mp_pool **pool)
 static uint64_t live_bytes_of(struct mp_lane *lane)
 {
     mp_lane_lock(lane);
-    uint64_t bytes = lane->heap.live_bytes;
+    uint64_t bytes = lane->heap.live_bytes - lane->heap.parked_bytes;
     mp_lane_unlock(lane);
     return bytes;
 }
@@ -164,6 +177,8 @@ static CUresult add_lane(struct mp_call *call)
 static CUresult use_lane(struct mp_call *call)
 {
     const struct mp_stream_key *key = &call->stream.key;
+    if (key->kind == MP_STREAM_ANY)
+        mp_pool_drain_parked(call->pool);
     call->lane = mp_lanes_find(&call->pool->lanes, key);
     CUresult result = call->lane ? CUDA_SUCCESS : add_lane(call);
     if (result != CUDA_SUCCESS)

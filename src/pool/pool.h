@@ -60,6 +60,9 @@ static inline uint64_t mp_pool_smallest_page(const struct mp_pool *pool)
 /* The newest pool. The rest follow by `older`. */
 struct mp_pool *mp_pools(void);
 
+/* The pool of the current context, or NULL. Its `any` stays the same while that context lives. */
+struct mp_pool *mp_current_pool(void);
+
 /* The pool's context, or NULL. If that has died, this returns what the pool held. */
 struct mp_context *mp_pool_living_context(struct mp_pool *pool);
 

@@ -1,6 +1,7 @@
 /*
  * millpond_malloc and millpond_free. The usual call asks the driver which stream this is, takes
- * that stream's own lock and works in its heap. Anything else goes to allocate.c or free.c.
+ * that stream's own lock and works in its heap. An any-stream free only parks its block there,
+ * until a batch is full. Anything else goes to allocate.c or free.c.
  */
 #include "os/error.h"
 #include "pool/allocate.h"
@@ -8,10 +9,22 @@
 #include "pool/free.h"
 #include "pool/lane.h"
 #include "pool/recorded.h"
+#include "pool/wait.h"
+
+static struct mp_lane *lock_any_lane(void)
+{
+    struct mp_pool *pool = mp_current_pool();
+    if (!pool)
+        return NULL;
+    mp_lock(&pool->any->lock);
+    return pool->any;
+}
 
 /* Returns the stream's lane, locked, or NULL. The driver has stream ids. */
 MP_INLINE struct mp_lane *lock_lane(millpond_stream stream)
 {
+    if (MP_UNLIKELY(stream == MILLPOND_ANY_STREAM))
+        return lock_any_lane();
     unsigned long long id = 0;
     if (MP_UNLIKELY(!mp_stream_id(stream, &id)))
         return NULL;
@@ -42,8 +55,25 @@ MP_INLINE bool allocate_quickly(void **ptr, size_t bytes, millpond_stream stream
     return MP_LIKELY(block);
 }
 
+static bool park(void *ptr)
+{
+    struct mp_pool *pool = mp_current_pool();
+    if (!pool)
+        return false;
+    struct mp_lane *lane = pool->any;
+    mp_lock(&lane->lock);
+    uint64_t size = mp_heap_park(&lane->heap, (uintptr_t)ptr);
+    bool is_full = mp_batch_is_full(lane->heap.parked_count, lane->heap.parked_bytes);
+    mp_unlock(&lane->lock);
+    if (size > 0 && is_full)
+        mp_pace_after_parking(pool, size);
+    return size > 0;
+}
+
 MP_INLINE bool free_quickly(void *ptr, millpond_stream stream)
 {
+    if (MP_UNLIKELY(stream == MILLPOND_ANY_STREAM))
+        return park(ptr);
     struct mp_lane *lane = lock_lane(stream);
     if (MP_UNLIKELY(!lane))
         return false;

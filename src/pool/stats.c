@@ -9,6 +9,19 @@
 /* No release will have a larger struct, so a larger size is an unset one. */
 #define LARGEST_STRUCT 4096
 
+/* To the caller, a parked block has been freed. */
+static void add_heap_stats(const struct mp_heap *heap, millpond_stats *stats)
+{
+    uint64_t padding_bytes = heap->padding_bytes;
+    for (const struct mp_range *block = heap->parked; block; block = block->next_in_table)
+        padding_bytes -= block->padding;
+    stats->requested_bytes += heap->live_bytes - heap->parked_bytes - padding_bytes;
+    stats->padding_bytes += padding_bytes;
+    stats->pending_bytes += heap->parked_bytes;
+    stats->idle_bytes += heap->idle.bytes;
+    stats->live_blocks += heap->block_count - heap->parked_count;
+}
+
 void mp_pool_add_stats(struct mp_pool *pool, millpond_stats *stats)
 {
     stats->held_bytes += pool->held_bytes;
@@ -20,10 +33,7 @@ void mp_pool_add_stats(struct mp_pool *pool, millpond_stats *stats)
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
         mp_lane_lock(lane);
-        stats->requested_bytes += lane->heap.live_bytes - lane->heap.padding_bytes;
-        stats->padding_bytes += lane->heap.padding_bytes;
-        stats->idle_bytes += lane->heap.idle.bytes;
-        stats->live_blocks += lane->heap.block_count;
+        add_heap_stats(&lane->heap, stats);
         mp_lane_unlock(lane);
     }
 }

@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-/* A context-wide event costs several microseconds, so any-stream frees share one. */
-#define BATCH_FREES 32
-#define BATCH_BYTES MP_LEAST_ALLOWANCE
-
 /* A CPU that runs ahead of the GPU may have this much pending, or a quarter of what is held. */
 #define LEAST_PENDING_BOUND (128 * MP_MIB)
 
@@ -127,7 +123,7 @@ void mp_call_pace_batches(struct mp_call *call, uint64_t size)
     struct mp_pool *pool = call->pool;
     struct mp_lane *any = pool->any;
     uint64_t serial = any->timeline.open;
-    if (++any->open_frees >= BATCH_FREES || any->open_bytes >= BATCH_BYTES)
+    if (mp_batch_is_full(any->open_frees, any->open_bytes))
         mp_call_fence_batch(call);
 
     /* A single block, however large, never makes its own free wait. */

@@ -16,6 +16,12 @@ CUresult mp_pool_wait(struct mp_pool *pool);
 /* The pending bytes that waiting could release: all but those of graphs. */
 uint64_t mp_pool_awaitable_bytes(struct mp_pool *pool);
 
+/* A context-wide event costs several microseconds, so any-stream frees share one. */
+static inline bool mp_batch_is_full(uint64_t frees, uint64_t bytes)
+{
+    return frees >= 32 || bytes >= MP_LEAST_ALLOWANCE;
+}
+
 /* Records the batch of any-stream frees, if there is one and that is possible. */
 void mp_call_fence_batch(struct mp_call *call);
 

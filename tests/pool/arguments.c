@@ -213,3 +213,15 @@ TEST(the_last_error_is_per_thread_and_survives_success)
     expect_error_to_say("not from Millpond");
     assert_non_null(strstr(text, "not from Millpond"));
 }
+
+TEST(a_block_freed_without_a_stream_is_gone_at_once)
+{
+    struct block block = block_new(1000, MILLPOND_ANY_STREAM);
+    block_free(block, MILLPOND_ANY_STREAM);
+    expect_sound();
+    expect_status(millpond_retain(block.ptr), MILLPOND_ERROR_INVALID_POINTER);
+    expect_error_to_say("already freed");
+    expect_status(millpond_free(block.ptr, stream_new()), MILLPOND_ERROR_INVALID_POINTER);
+    expect_status(millpond_free(block.ptr, MILLPOND_ANY_STREAM), MILLPOND_ERROR_INVALID_POINTER);
+    expect_equal(stats().live_blocks, 0);
+}

@@ -183,8 +183,7 @@ static void fork_between_calls(const void *unused)
     pid_t child = fork();
     if (child == 0) {
         free_in_a_child(&block);
-        _exit(millpond_set_tag("child") == MILLPOND_ERROR_UNSUPPORTED ? EXIT_SUCCESS
-                                                                      : EXIT_FAILURE);
+        _exit(millpond_set_tag("child") == MILLPOND_OK ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     child_expect_success(child);
     block_new(MP_MIB, NULL);

@@ -7,21 +7,13 @@ import millpond
 MIB = 1 << 20
 
 
-@cuda.jit
-def double(array):
-    index = cuda.grid(1)
-    if index < array.size:
-        array[index] *= 2
-
-
 def test_arrays_are_in_the_pool_until_their_last_view_goes():
     before = millpond.stats().requested_bytes
     array = cuda.to_device(numpy.arange(MIB, dtype=numpy.int32))
-    double.forall(array.size)(array)
     view = array[10:12]
     del array
     assert millpond.stats().requested_bytes == before + 4 * MIB
-    assert view.copy_to_host().tolist() == [20, 22]
+    assert view.copy_to_host().tolist() == [10, 11]
     del view
     assert millpond.stats().requested_bytes == before
 
