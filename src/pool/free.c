@@ -140,6 +140,7 @@ void mp_pace_after_parking(struct mp_pool *pool, uint64_t size)
     struct mp_call call;
     if (mp_call_begin_in(&call, MILLPOND_ANY_STREAM, pool) != CUDA_SUCCESS)
         return;
+    mp_call_fence_batch(&call);
     mp_call_pace_batches(&call, size);
     mp_call_end(&call);
 }

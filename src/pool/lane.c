@@ -71,6 +71,8 @@ void mp_lanes_retire(struct mp_lanes *lanes, struct mp_lane *lane)
     atomic_store(&lane->id, MP_NO_ID);
     mp_heap_clear(&lane->heap);
     lane->eager_fences = MP_YOUNG_FENCES;
+    lane->batch_frees = 0;
+    lane->batch_bytes = 0;
     mp_lane_unlock(lane);
     lane->lent_bytes = 0;
 

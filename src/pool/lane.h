@@ -2,7 +2,7 @@
  * A lane is one stream's part of a pool: a heap of the spans lent to it, and a timeline with the
  * spans that are pending on it.
  *
- * The lane's lock guards `heap` and `eager_fences`; the usual malloc and free take no other. The
+ * The lane's lock guards the fields up to `heap`; the usual malloc and free take no other. The
  * pool's lock guards the rest and is taken first. `id` and the open serial change under both.
  *
  * A lane is never freed, only reused within its pool, and its serials keep rising. So a stale
@@ -41,6 +41,9 @@ struct mp_lane {
     atomic_uint tolerance;
     /* The stream's id if the quick path may use this lane, or else MP_NO_ID. */
     _Atomic uint64_t id;
+    /* Parked since the last pacing, whether or not someone has drained them meanwhile. */
+    uint64_t batch_frees;
+    uint64_t batch_bytes;
     struct mp_heap heap;
 
     struct mp_stream_key key;

@@ -16,8 +16,9 @@ static struct mp_lane *lock_any_lane(void)
     struct mp_pool *pool = mp_current_pool();
     if (!pool)
         return NULL;
-    mp_lock(&pool->any->lock);
-    return pool->any;
+    struct mp_lane *lane = pool->any;
+    mp_lock(&lane->lock);
+    return lane;
 }
 
 /* Returns the stream's lane, locked, or NULL. The driver has stream ids. */
@@ -55,6 +56,18 @@ MP_INLINE bool allocate_quickly(void **ptr, size_t bytes, millpond_stream stream
     return MP_LIKELY(block);
 }
 
+/* Returns whether that has filled the batch, and then starts the next. */
+static bool count_in_batch(struct mp_lane *lane, uint64_t size)
+{
+    lane->batch_frees++;
+    lane->batch_bytes += size;
+    if (!mp_batch_is_full(lane, lane->batch_frees, lane->batch_bytes))
+        return false;
+    lane->batch_frees = 0;
+    lane->batch_bytes = 0;
+    return true;
+}
+
 static bool park(void *ptr)
 {
     struct mp_pool *pool = mp_current_pool();
@@ -63,9 +76,9 @@ static bool park(void *ptr)
     struct mp_lane *lane = pool->any;
     mp_lock(&lane->lock);
     uint64_t size = mp_heap_park(&lane->heap, (uintptr_t)ptr);
-    bool is_full = mp_batch_is_full(lane->heap.parked_count, lane->heap.parked_bytes);
+    bool ends_batch = size > 0 && count_in_batch(lane, size);
     mp_unlock(&lane->lock);
-    if (size > 0 && is_full)
+    if (ends_batch)
         mp_pace_after_parking(pool, size);
     return size > 0;
 }

@@ -123,7 +123,7 @@ void mp_call_pace_batches(struct mp_call *call, uint64_t size)
     struct mp_pool *pool = call->pool;
     struct mp_lane *any = pool->any;
     uint64_t serial = any->timeline.open;
-    if (mp_batch_is_full(any->open_frees, any->open_bytes))
+    if (mp_batch_is_full(any, any->open_frees, any->open_bytes))
         mp_call_fence_batch(call);
 
     /* A single block, however large, never makes its own free wait. */

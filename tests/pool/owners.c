@@ -145,6 +145,19 @@ TEST(any_stream_bounds_what_a_host_that_runs_ahead_can_hold)
     expect_at_most(stats().peak_held_bytes, MP_GIB);
 }
 
+/* Reading the accounts takes the freed blocks out of their batch before that is full. */
+TEST(any_stream_bound_holds_while_the_accounts_are_read)
+{
+    CUstream stream = stream_new();
+    gatekeeper_start(50);
+    for (int i = 0; i < 100; i++) {
+        struct block block = block_new(8 * MP_MIB, MILLPOND_ANY_STREAM);
+        gate_hold(stream);
+        block_free(block, MILLPOND_ANY_STREAM);
+        expect_at_most(stats().pending_bytes, 256 * MP_MIB);
+    }
+}
+
 TEST(any_stream_frees_share_their_fences)
 {
     uint64_t fences = stats().fences;
