@@ -44,7 +44,9 @@ Ledger &Ledger::get()
 {
     static Ledger *const ledger = [] {
         // A forked child frees tensors too, so it must not inherit the lock from another thread.
-        auto unlock = [] { get().lock_.unlock(); };
+        auto unlock = [] {
+            get().lock_.unlock();
+        };
         auto *made = new Ledger;
         pthread_atfork([] { get().lock_.lock(); }, unlock, unlock);
         return made;
