@@ -1,6 +1,6 @@
 // Checks the adapter against an OpenCV that has CUDA, on a GPU. It exits with 1 at the first wrong
 // result. A stream is kept busy by a host function that waits, so nothing depends on speed.
-#include "common.cuh"
+#include "gate.cuh"
 
 #include <millpond/opencv.hpp>
 #include <millpond/opencv_thrust.hpp>
@@ -30,35 +30,6 @@ cudaStream_t handle_of(const Stream &stream)
 {
     return cv::cuda::StreamAccessor::getStream(stream);
 }
-
-// Holds back what is queued on a stream from now on, until it is destroyed. Loading a kernel may
-// wait for the GPU, so each kernel must have run once before.
-class Gate
-{
-public:
-    explicit Gate(cudaStream_t stream)
-    {
-        CHECK(cudaLaunchHostFunc(stream, wait, &is_open_));
-    }
-
-    Gate(const Gate &) = delete;
-    Gate &operator=(const Gate &) = delete;
-
-    ~Gate()
-    {
-        is_open_ = true;
-        CHECK(cudaDeviceSynchronize());
-    }
-
-private:
-    static void wait(void *is_open)
-    {
-        while (!*static_cast<std::atomic<bool> *>(is_open))
-            std::this_thread::yield();
-    }
-
-    std::atomic<bool> is_open_{false};
-};
 
 millpond_stats stats_of(int device)
 {

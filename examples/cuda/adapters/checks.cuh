@@ -1,13 +1,11 @@
 // What the programs that check the C++ adapters share.
 #pragma once
 
-#include "../common.cuh"
+#include "../gate.cuh"
 
 #include <millpond.h>
 
-#include <atomic>
 #include <new>
-#include <thread>
 
 #define EXPECT(condition) ((condition) ? (void)0 : fail(__func__, #condition))
 
@@ -32,35 +30,6 @@ void expect_to_run_out(Action action)
     }
     fail(__func__, "nothing was thrown");
 }
-
-// Holds back what is queued on a stream from now on, until it is destroyed. Loading a kernel may
-// wait for the GPU, so each kernel must have run once before.
-class Gate
-{
-public:
-    explicit Gate(cudaStream_t stream)
-    {
-        CHECK(cudaLaunchHostFunc(stream, wait, &is_open_));
-    }
-
-    Gate(const Gate &) = delete;
-    Gate &operator=(const Gate &) = delete;
-
-    ~Gate()
-    {
-        is_open_ = true;
-        CHECK(cudaDeviceSynchronize());
-    }
-
-private:
-    static void wait(void *is_open)
-    {
-        while (!*static_cast<std::atomic<bool> *>(is_open))
-            std::this_thread::yield();
-    }
-
-    std::atomic<bool> is_open_{false};
-};
 
 // Gives the check a non-blocking stream, and expects it to leave no block behind.
 inline void run(const char *name, void (*check)(cudaStream_t))
