@@ -7,7 +7,7 @@ set -euo pipefail
 cd "${1:-$(dirname "$0")/..}"
 
 layers=(include src/os src/driver src/heap src/order src/pages src/trace src/host src/record
-    src/pool src/copy src/dropin src/report src/cli emulator)
+    src/check src/pool src/copy src/dropin src/report src/cli emulator)
 
 # Prints the place of a file's layer in the order, or nothing if it is in none.
 rank_of() {

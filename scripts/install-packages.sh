@@ -3,7 +3,7 @@
 # Elsewhere it only says. A tool counts as present however it was installed.
 #
 # Usage: scripts/install-packages.sh JOB...
-# The jobs are build, test, opencv, packages, lint, bench, browser, pip and venv.
+# The jobs are the cases below.
 set -euo pipefail
 
 missing=()
@@ -51,11 +51,22 @@ for job in "$@"; do
         ;;
     bench) need valgrind valgrind --version ;;
     browser) need chromium bash -c 'chromium --version || google-chrome --version' ;;
+    fuzz)
+        need clang clang --version
+        need libclang-rt-dev bash -c 'ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*'
+        ;;
+    coverage) need gcovr gcovr --version ;;
+    abi) need abigail-tools abidiff --version ;;
+    windows)
+        need gcc-mingw-w64-x86-64 x86_64-w64-mingw32-gcc --version
+        need g++-mingw-w64-x86-64 x86_64-w64-mingw32-g++ --version
+        need wine command -v wine
+        need wine64 ls /usr/lib/wine/wine64
+        ;;
     pip) need python3-pip python3 -m pip --version ;;
     venv) need python3-venv python3 -c 'import ensurepip, venv' ;;
     *)
-        echo "$0: '$job' is not one of build, test, opencv, packages, lint, bench, browser," \
-            "pip and venv" >&2
+        echo "$0: there is no job '$job'" >&2
         exit 2
         ;;
     esac

@@ -1,11 +1,14 @@
 # The library. Programs in this project that need its inner headers link millpond_inner.
 file(GLOB sources CONFIGURE_DEPENDS
-    os/*.c driver/*.c heap/*.c order/*.c pages/*.c host/*.c record/*.c pool/*.c copy/*.c)
+    os/*.c driver/*.c heap/*.c order/*.c pages/*.c host/*.c record/*.c check/*.c pool/*.c
+    copy/*.c)
 
 add_library(millpond_objects OBJECT ${sources})
 target_include_directories(millpond_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 set_target_properties(millpond_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Nvtx.cmake)
 
 add_library(millpond SHARED $<TARGET_OBJECTS:millpond_objects>)
 set_target_properties(millpond PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -14,7 +17,9 @@ if(NOT SKBUILD)
     set_target_properties(millpond PROPERTIES VERSION ${PROJECT_VERSION})
 endif()
 # The driver keeps pointers to our functions for as long as a captured graph lives.
-target_link_options(millpond PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+target_link_options(millpond PRIVATE LINKER:-z,nodelete LINKER:--no-undefined
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(millpond PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 add_library(millpond_static STATIC $<TARGET_OBJECTS:millpond_objects>)
 set_target_properties(millpond_static PROPERTIES OUTPUT_NAME millpond)

@@ -51,7 +51,7 @@ struct mp_range *mp_bins_next_down(const struct mp_bins *bins, const struct mp_r
     return top_of_rows(bins, bins->rows & (((uint64_t)1 << row) - 1));
 }
 
-const char *mp_bins_check(const struct mp_bins *bins)
+const char *mp_bins_validate(const struct mp_bins *bins)
 {
     uint64_t bytes = 0;
     for (unsigned bin = 0; bin < MP_BIN_ROWS * MP_BIN_COLUMNS; bin++) {

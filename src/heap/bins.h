@@ -142,6 +142,6 @@ struct mp_range *mp_bins_next_up(const struct mp_bins *bins, const struct mp_ran
 struct mp_range *mp_bins_next_down(const struct mp_bins *bins, const struct mp_range *range);
 
 /* Returns NULL, or the invariant that is broken. */
-const char *mp_bins_check(const struct mp_bins *bins);
+const char *mp_bins_validate(const struct mp_bins *bins);
 
 #endif

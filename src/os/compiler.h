@@ -8,6 +8,8 @@
 #define MP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define MP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define MP_PREFETCH(address) __builtin_prefetch(address)
+/* Where the running function returns to. */
+#define MP_CALLER() __builtin_return_address(0)
 #define MP_COLD __attribute__((cold))
 #define MP_INLINE static inline __attribute__((always_inline))
 #define MP_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))

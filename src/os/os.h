@@ -20,6 +20,9 @@ bool mp_os_start_thread(const char *name, void (*run)(void *), void *argument);
 /* Runs `handler` in the child after every fork from now on. */
 bool mp_os_on_fork(void (*handler)(void));
 
+/* Runs `handler` last at exit, after the destructors of the program's objects. There is one. */
+void mp_os_after_exit(void (*handler)(void));
+
 /* Returns NULL, and the loader's words in *reason, on failure. A library is never closed. */
 void *mp_os_library_open(const char *path, const char **reason);
 mp_function mp_os_library_find(void *library, const char *symbol);

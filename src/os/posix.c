@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -77,6 +78,20 @@ bool mp_os_start_thread(const char *name, void (*run)(void *), void *argument)
 bool mp_os_on_fork(void (*handler)(void))
 {
     return pthread_atfork(NULL, NULL, handler) == 0;
+}
+
+static _Atomic(mp_function) exit_handler;
+
+void mp_os_after_exit(void (*handler)(void))
+{
+    atomic_store(&exit_handler, handler);
+}
+
+__attribute__((destructor)) static void run_exit_handler(void)
+{
+    mp_function handler = atomic_load(&exit_handler);
+    if (handler)
+        handler();
 }
 
 void *mp_os_library_open(const char *path, const char **reason)

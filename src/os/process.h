@@ -29,6 +29,12 @@ struct mp_os_module {
 /* The executable or library that holds an address; or with 0, the executable. */
 bool mp_os_module_at(uint64_t address, struct mp_os_module *module);
 
+/*
+ * Names the call that returns to `address`: by function and line if that can be found out, or else
+ * by module and offset. It may take seconds.
+ */
+void mp_os_name_call(const void *address, char *text, size_t capacity);
+
 /* How many modules have been unloaded. Until that changes, an address stays in one module. */
 uint64_t mp_os_unload_count(void);
 

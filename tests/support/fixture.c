@@ -1,6 +1,6 @@
 #include "support/fixture.h"
 
-#include "pool/check.h"
+#include "pool/validate.h"
 #include "support/suite.h"
 
 static bool begun;
@@ -10,7 +10,7 @@ void expect_sound(void)
 {
     expect(!on_emulator() || emulator.violations() == 0, "the emulator saw: %s",
            emulator.last_violation());
-    const char *broken = mp_check();
+    const char *broken = mp_validate();
     expect(!broken, "broken invariant: %s", broken);
 }
 

@@ -1,4 +1,4 @@
-#include "host/check.h"
+#include "host/validate.h"
 
 #include "host/pools.h"
 
@@ -52,7 +52,7 @@ static const char *check_pool(const struct mp_host_pool *pool)
          slab = mp_host_slab_after(pool, slab->node.address))
         broken = check_slab(slab, &tally);
     for (int shelf = 0; shelf < MP_HOST_SHELVES && !broken; shelf++)
-        broken = mp_bins_check(&pool->heaps[shelf].idle);
+        broken = mp_bins_validate(&pool->heaps[shelf].idle);
     if (broken)
         return broken;
     if (tally.fences != pool->fence_count)
@@ -70,7 +70,7 @@ static const char *check_pool(const struct mp_host_pool *pool)
     return agree ? NULL : "the host accounts differ from the slabs";
 }
 
-const char *mp_host_check(void)
+const char *mp_host_validate(void)
 {
     const char *broken = NULL;
     for (struct mp_host_pool *pool = mp_host_pools(); pool && !broken; pool = pool->older) {

@@ -1,6 +1,6 @@
-#include "pool/check.h"
+#include "pool/validate.h"
 
-#include "host/check.h"
+#include "host/validate.h"
 #include "pool/pool.h"
 
 #define REQUIRE(condition, broken)                                                                 \
@@ -125,7 +125,7 @@ static const char *check_pending(struct mp_lane *lane)
     }
     REQUIRE(open_bytes == lane->open_bytes && closed_bytes + open_bytes == lane->pending_bytes,
             "a lane's pending bytes are wrong");
-    return mp_bins_check(&lane->own_pending);
+    return mp_bins_validate(&lane->own_pending);
 }
 
 static const char *check_lanes(struct mp_pool *pool, struct tally *tally)
@@ -134,7 +134,7 @@ static const char *check_lanes(struct mp_pool *pool, struct tally *tally)
     MP_LIST_EACH (link, &pool->lanes.in_use) {
         struct mp_lane *lane = mp_lane_of(link);
         const struct mp_heap *heap = &lane->heap;
-        REQUIRE_SOUND(mp_bins_check(&heap->idle));
+        REQUIRE_SOUND(mp_bins_validate(&heap->idle));
         REQUIRE_SOUND(check_pending(lane));
         REQUIRE(heap->serial == lane->timeline.open && lane->timeline.passed < heap->serial,
                 "a lane's serials are wrong");
@@ -185,15 +185,15 @@ static const char *check_pool(struct mp_pool *pool)
     for (const struct mp_span *span = mp_spans_from(&pool->spans, 0); span;
          span = mp_spans_from(&pool->spans, mp_range_end(&span->range)))
         REQUIRE_SOUND(check_span(pool, span, &tally));
-    REQUIRE_SOUND(mp_bins_check(&pool->spans.ready));
-    REQUIRE_SOUND(mp_bins_check(&pool->spans.gaps));
+    REQUIRE_SOUND(mp_bins_validate(&pool->spans.ready));
+    REQUIRE_SOUND(mp_bins_validate(&pool->spans.gaps));
     REQUIRE_SOUND(check_lanes(pool, &tally));
     return check_accounts(pool, &tally);
 }
 
-const char *mp_check(void)
+const char *mp_validate(void)
 {
-    const char *broken = mp_host_check();
+    const char *broken = mp_host_validate();
     for (struct mp_pool *pool = mp_pools(); pool && !broken; pool = pool->older) {
         /* Only the holder of the pool's lock takes two lanes' locks, so their order is free. */
         mp_lock(&pool->lock);
