@@ -22,7 +22,8 @@
 #define MILLPOND_VERSION_MINOR 1
 #define MILLPOND_VERSION_PATCH 0
 
-#if defined(__GNUC__)
+/* The DLL exports by a list, so on Windows one declaration serves it and the static library. */
+#if defined(__GNUC__) && !defined(_WIN32)
 #define MILLPOND_API __attribute__((visibility("default")))
 #else
 #define MILLPOND_API

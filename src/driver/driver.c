@@ -3,8 +3,6 @@
 #include "os/error.h"
 #include "os/os.h"
 
-#define SYSTEM_DRIVER "libcuda.so.1"
-
 struct mp_driver mp_cuda;
 
 struct loader {
@@ -58,7 +56,7 @@ millpond_status mp_driver_open(const char *path)
 {
     if (mp_cuda.device_count > 0)
         return MILLPOND_OK;
-    path = path ? path : SYSTEM_DRIVER;
+    path = path ? path : MP_DRIVER_FILE;
     const char *reason = NULL;
     struct loader loader = {.library = mp_os_library_open(path, &reason)};
     if (!loader.library)

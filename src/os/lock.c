@@ -9,15 +9,6 @@
 #define YIELDS 256
 #define NAP_NANOSECONDS 20000
 
-static void relax_processor(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 static bool take_if_free(struct mp_lock *lock)
 {
     return !atomic_load_explicit(&lock->taken, memory_order_relaxed) && mp_lock_try(lock);
@@ -28,7 +19,7 @@ static bool take_by_spinning(struct mp_lock *lock)
     unsigned pause = 1;
     for (unsigned spins = 0; spins < SPINS; spins += pause) {
         for (unsigned i = 0; i < pause; i++)
-            relax_processor();
+            MP_RELAX();
         if (take_if_free(lock))
             return true;
         pause *= pause < MOST_SPINS_A_LOOK ? 2 : 1;
@@ -43,6 +34,8 @@ void mp_lock_wait(struct mp_lock *lock)
     for (uint64_t tries = 0; !take_if_free(lock); tries++) {
         if (tries < YIELDS)
             mp_os_yield();
+        else if (mp_os_has_killed_threads())
+            return; /* The holder is among them, so the lock passes to this one. */
         else
             mp_os_sleep(NAP_NANOSECONDS);
     }

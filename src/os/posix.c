@@ -94,6 +94,22 @@ __attribute__((destructor)) static void run_exit_handler(void)
         handler();
 }
 
+bool mp_os_has_killed_threads(void)
+{
+    return false;
+}
+
+const char *mp_os_variable(const char *name)
+{
+    return getenv(name); /* NOLINT(concurrency-mt-unsafe) */
+}
+
+const char *mp_os_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 void *mp_os_library_open(const char *path, const char **reason)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);

@@ -41,7 +41,7 @@ uint64_t mp_os_unload_count(void);
 /* A number for the module at an address, and its bias; or 0. It is much quicker. */
 uint64_t mp_os_module_mark(uint64_t address, uint64_t *bias);
 
-/* A loaded library whose file name starts so. */
+/* A loaded library whose file name starts so. Linux only. */
 bool mp_os_module_named(const char *start, struct mp_os_module *module);
 
 /* A file that grows at its end, which this process has to itself. */

@@ -10,6 +10,7 @@ unsigned mp_os_processors(void);
 /*
  * The whole processors that the tightest quota over a process allows, at least 1, or UINT_MAX.
  * `membership` is the file that lists its control groups, and `mount` the folder that holds them.
+ * Linux only.
  */
 unsigned mp_os_quota(const char *membership, const char *mount);
 

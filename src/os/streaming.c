@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#if defined(__SSE2__)
+#if defined(__SSE2__) || defined(_M_X64)
 #include <emmintrin.h>
 
 #define LINE_WORDS (MP_CACHE_LINE / sizeof(__m128i))

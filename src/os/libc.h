@@ -1,0 +1,16 @@
+/* The calls beyond ISO C that the C libraries of Linux and Windows both have, by POSIX's names. */
+#ifndef MILLPOND_OS_LIBC_H
+#define MILLPOND_OS_LIBC_H
+
+#include <stdio.h>
+#include <string.h>
+
+#if defined(_WIN32)
+#undef strcasecmp
+#define strcasecmp _stricmp
+#define getc_unlocked _getc_nolock
+#else
+#include <strings.h>
+#endif
+
+#endif
