@@ -29,7 +29,7 @@ millpond_status mp_start_recording(void)
         return MILLPOND_OK;
     /* The file is the drop-in's, even if that has stopped recording. */
     const char *reason = NULL;
-    void *driver = mp_os_library_open("libcuda.so.1", &reason);
+    void *driver = mp_os_library_open(MP_DRIVER_FILE, &reason);
     mp_function find_sink = driver ? mp_os_library_find(driver, MP_SINK_SYMBOL) : NULL;
     if (find_sink) {
         atomic_store(&mp_sink, ((const struct mp_sink *(*)(void))find_sink)());

@@ -1,6 +1,7 @@
 #include "pool/variables.h"
 
 #include "os/error.h"
+#include "os/os.h"
 #include "os/size.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 static const char *value_of(const char *name)
 {
-    const char *value = getenv(name); /* NOLINT(concurrency-mt-unsafe) */
+    const char *value = mp_os_variable(name);
     return value && *value ? value : NULL;
 }
 

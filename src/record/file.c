@@ -27,8 +27,7 @@ static void after_fork_in_child(void)
 /* `pid` is 0 to leave it out. */
 static bool make_path(char *path, const char *name, int rank, uint32_t pid)
 {
-    const char *slash = strrchr(name, '/');
-    const char *base = slash ? slash + 1 : name;
+    const char *base = mp_os_file_name(name);
     const char *dot = strrchr(base, '.');
     const char *suffix = dot && dot > base ? dot : base + strlen(base);
     char host[72] = "";

@@ -56,7 +56,7 @@ static const struct mp_sink own_sink = {enter,
 
 static const char *variable(const char *name)
 {
-    const char *value = getenv(name); /* NOLINT(concurrency-mt-unsafe) */
+    const char *value = mp_os_variable(name);
     return value && *value ? value : NULL;
 }
 

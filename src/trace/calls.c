@@ -3,7 +3,7 @@
 #include "trace/names.h"
 #include "trace/number.h"
 
-#include <strings.h>
+#include "os/libc.h"
 
 enum column {
     ACTION,

@@ -2,7 +2,7 @@
 #include "trace/array.h"
 #include "trace/layouts.h"
 
-#include <strings.h>
+#include "os/libc.h"
 
 enum column {
     ID,

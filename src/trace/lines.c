@@ -1,5 +1,7 @@
 #include "trace/lines.h"
 
+#include "os/libc.h"
+
 #include <errno.h>
 #include <string.h>
 

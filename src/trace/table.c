@@ -1,12 +1,12 @@
 #include "trace/table.h"
 
+#include "os/libc.h"
 #include "trace/escape.h"
 #include "trace/number.h"
 #include "trace/row.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define MAX_TITLE_LINES 1000
 #define ABSENT SIZE_MAX
