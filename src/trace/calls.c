@@ -21,6 +21,9 @@ const struct mp_header mp_rmm_header = {
 #define LEGACY_STREAM 1
 #define PER_THREAD_STREAM 2
 
+/* Every name is kept until the end of the file. A UUID has 36 bytes. */
+#define MAX_NAME_BYTES 1024
+
 /* In the table of blocks: an id that is not live, and a live block of no bytes. */
 #define NOT_LIVE 0
 #define EMPTY_BLOCK UINT32_MAX
@@ -111,6 +114,12 @@ static bool read_action(struct calls *calls, struct call *call, const char *comp
            mp_table_reject(calls->table, ACTION, complaint);
 }
 
+static bool check_length(struct calls *calls, enum column column)
+{
+    return strlen(mp_table_text(calls->table, column)) <= MAX_NAME_BYTES ||
+           mp_table_reject(calls->table, column, "is longer than 1024 bytes");
+}
+
 /* Any text names a block or a stream, but 16, 16.0 and 0x10 are one name. */
 static bool read_name(struct calls *calls, enum column column, struct mp_name *name)
 {
@@ -118,7 +127,7 @@ static bool read_name(struct calls *calls, enum column column, struct mp_name *n
     struct mp_number number;
     bool is_number = mp_number_parse(text, &number) == NULL;
     *name = is_number ? (struct mp_name){"", number.value} : (struct mp_name){text, 0};
-    return *text || mp_table_reject(calls->table, column, "is empty");
+    return *text ? check_length(calls, column) : mp_table_reject(calls->table, column, "is empty");
 }
 
 static bool is_left_out(const struct calls *calls, const struct call *call, enum column column)
@@ -156,7 +165,7 @@ static bool read_rmm_row(struct calls *calls)
     if (!read_action(calls, &call, "is not allocate, free or allocate failure") ||
         !read_pointer(calls, BLOCK, &call.block) ||
         !mp_reader_size(calls->reader, SIZE, &call.bytes) ||
-        !read_pointer(calls, STREAM, &call.stream))
+        !read_pointer(calls, STREAM, &call.stream) || !check_length(calls, THREAD))
         return false;
 
     if (call.stream.number == LEGACY_STREAM)

@@ -109,9 +109,12 @@ static size_t append(struct mp_lines *lines, size_t length, uint32_t previous, u
 static void finish_line(struct mp_lines *lines, size_t length)
 {
     size_t mark = strlen(BYTE_ORDER_MARK);
+    size_t start = 0;
     lines->text[length] = '\0';
-    for (; strncmp(lines->text, BYTE_ORDER_MARK, mark) == 0; length -= mark)
-        memmove(lines->text, lines->text + mark, length - mark + 1);
+    while (strncmp(lines->text + start, BYTE_ORDER_MARK, mark) == 0)
+        start += mark;
+    if (start > 0)
+        memmove(lines->text, lines->text + start, length - start + 1);
 }
 
 bool mp_lines_next(struct mp_lines *lines)

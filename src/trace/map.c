@@ -2,13 +2,11 @@
 #include "trace/map.h"
 
 #include "os/compiler.h"
+#include "trace/hash.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #define FIRST_SLOT_COUNT 16
-/* 2^64 divided by the golden ratio. */
-#define SCRAMBLE 0x9E3779B97F4A7C15U
 
 struct mp_map_slot {
     uint64_t key;
@@ -17,8 +15,8 @@ struct mp_map_slot {
 
 static size_t home_of(const struct mp_map *map, uint64_t key)
 {
-    uint64_t bits = (key ^ map->seed) * SCRAMBLE;
-    bits = (bits ^ bits >> 32) * SCRAMBLE;
+    uint64_t bits = (key ^ map->seed) * MP_SCRAMBLE;
+    bits = (bits ^ bits >> 32) * MP_SCRAMBLE;
     return (bits ^ bits >> 32) & (map->slot_count - 1);
 }
 
@@ -38,9 +36,8 @@ static bool grow(struct mp_map *map)
     grown.slots = calloc(grown.slot_count, sizeof *grown.slots);
     if (!grown.slots)
         return false;
-    /* Keys come from files, and none must be able to make them all collide. */
     if (grown.seed == 0)
-        grown.seed = ((uintptr_t)grown.slots + (uint64_t)time(NULL)) * SCRAMBLE;
+        grown.seed = mp_hash_seed(grown.slots);
     for (size_t i = 0; i < map->slot_count; i++) {
         if (map->slots[i].value != 0)
             *find(&grown, map->slots[i].key) = map->slots[i];

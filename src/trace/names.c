@@ -1,13 +1,13 @@
 /* Open addressing with linear probing, at most half full. */
 #include "trace/names.h"
 
+#include "trace/hash.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define FIRST_SLOT_COUNT 64
-/* 2^64 divided by the golden ratio. */
-#define SCRAMBLE 0x9E3779B97F4A7C15U
 
 struct mp_name_slot {
     /* NULL for empty text, which spares most names an allocation. */
@@ -19,7 +19,7 @@ struct mp_name_slot {
 
 static uint64_t mix(uint64_t bits)
 {
-    bits *= SCRAMBLE;
+    bits *= MP_SCRAMBLE;
     return bits ^ bits >> 32;
 }
 
@@ -31,7 +31,7 @@ static struct mp_name slot_name(const struct mp_name_slot *slot)
 /* The name's slot, or the unused one in which it belongs. */
 static struct mp_name_slot *find(const struct mp_names *names, struct mp_name name)
 {
-    uint64_t hash = mix(mix(name.number));
+    uint64_t hash = mix(mix(name.number ^ names->seed));
     for (const char *at = name.text; *at; at++)
         hash = mix(hash + (unsigned char)*at);
     for (;; hash++) {
@@ -49,6 +49,8 @@ static bool grow(struct mp_names *names)
     grown.slots = calloc(grown.slot_count, sizeof *grown.slots);
     if (!grown.slots)
         return false;
+    if (grown.seed == 0)
+        grown.seed = mp_hash_seed(grown.slots);
     for (size_t i = 0; i < names->slot_count; i++) {
         if (names->slots[i].is_used)
             *find(&grown, slot_name(&names->slots[i])) = names->slots[i];

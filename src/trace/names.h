@@ -16,6 +16,7 @@ struct mp_names {
     struct mp_name_slot *slots;
     size_t slot_count;
     size_t count;
+    uint64_t seed;
 };
 
 /*
