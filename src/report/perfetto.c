@@ -16,6 +16,8 @@
 #define STREAM_TRACKS (3 * THREAD_IDS)
 /* A graph's kernels may run at once on the stream that launched it. */
 #define LANES 16
+/* A recording has each text once, and a trace repeats it in every event. */
+#define LONGEST_TEXT 512
 
 struct writer {
     FILE *file;
@@ -29,7 +31,7 @@ struct writer {
 static void write_text(FILE *file, const char *text)
 {
     putc_unlocked('"', file);
-    while (*text) {
+    for (size_t count = 0; *text && count < LONGEST_TEXT; count++) {
         uint32_t character = 0;
         size_t length = mp_utf8_decode(text, &character);
         if (length == 0)

@@ -4,6 +4,7 @@
  */
 #include "report/symbols.h"
 
+#include "os/libc.h"
 #include "report/symbols_file.h"
 #include "report/symbols_names.h"
 #include "report/symbols_roles.h"
@@ -16,11 +17,21 @@
 /* Thrust inlines about twenty deep. */
 #define MOST_INLINED 64
 #define MOST_STEPS 512
+/* The most that a file's name has. A recording may claim more, and each frame would copy it. */
+#define LONGEST_MODULE_NAME 255
+/* Each costs a descriptor and its symbol table. Frames in further files get no names. */
+#define MOST_FILES 512
 
 struct module {
     const char *name;
     struct mp_owner owner;
     bool was_sought;
+    struct mp_code_file *file;
+};
+
+/* Several modules may share one. */
+struct open_file {
+    const struct mp_module *recorded;
     struct mp_code_file *file;
 };
 
@@ -50,6 +61,8 @@ struct mp_symbols {
     bool knows_kernels;
     MP_ARRAY(char *) texts;
     const char *missing;
+    struct open_file files[MOST_FILES];
+    size_t file_count;
 };
 
 static const struct mp_origin unknown = {{"unknown", "", 0, ""}, "", ""};
@@ -78,8 +91,8 @@ void mp_symbols_close(struct mp_symbols *symbols)
 {
     if (!symbols)
         return;
-    for (size_t i = 0; symbols->modules && i < symbols->recording->modules.count; i++)
-        mp_code_file_close(symbols->modules[i].file);
+    for (size_t i = 0; i < symbols->file_count; i++)
+        mp_code_file_close(symbols->files[i].file);
     for (size_t i = 0; i < symbols->texts.count; i++)
         free(symbols->texts.items[i]);
     tdestroy(symbols->frames, free);
@@ -155,6 +168,27 @@ static struct module *module_of(struct mp_symbols *symbols, uint64_t frame)
     return module;
 }
 
+static bool is_same_code(const struct mp_module *a, const struct mp_module *b)
+{
+    return strcasecmp(a->build_id, b->build_id) == 0 &&
+           (*a->build_id || strcmp(a->path, b->path) == 0);
+}
+
+/* A few bytes of a recording can name a large library once more, so none is read twice. */
+static struct mp_code_file *open_once(struct mp_symbols *symbols, const struct mp_module *recorded)
+{
+    for (size_t i = 0; i < symbols->file_count; i++) {
+        if (is_same_code(symbols->files[i].recorded, recorded))
+            return symbols->files[i].file;
+    }
+    if (symbols->file_count == MOST_FILES)
+        return NULL;
+    struct mp_code_file *file = mp_code_file_open(recorded, symbols->recording->calendar_time);
+    if (file)
+        symbols->files[symbols->file_count++] = (struct open_file){recorded, file};
+    return file;
+}
+
 static void seek_file(struct mp_symbols *symbols, struct module *module)
 {
     if (module->was_sought)
@@ -162,7 +196,7 @@ static void seek_file(struct mp_symbols *symbols, struct module *module)
     const struct mp_module *recorded =
         &symbols->recording->modules.items[module - symbols->modules];
     module->was_sought = true;
-    module->file = mp_code_file_open(recorded, symbols->recording->calendar_time);
+    module->file = open_once(symbols, recorded);
     if (!module->file && !symbols->missing && module->owner.role >= MP_ROLE_LIBRARY)
         symbols->missing = recorded->path;
 }
@@ -184,7 +218,8 @@ static struct step make_step(struct mp_symbols *symbols, const struct module *mo
         return step;
     }
     char *text = NULL;
-    if (asprintf(&text, "%s%s0x%" PRIx64, module->name, *module->name ? "+" : "", address) < 0)
+    if (asprintf(&text, "%.*s%s0x%" PRIx64, LONGEST_MODULE_NAME, module->name,
+                 *module->name ? "+" : "", address) < 0)
         text = NULL;
     step.place.function = adopt(symbols, text, unknown.place.function);
     if (step.owner.role == MP_ROLE_LIBRARY)

@@ -1,5 +1,7 @@
 #include "report/symbols_names.h"
 
+#include "report/symbols_demangle.h"
+
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -9,9 +11,6 @@
 #define LONGEST_ARGUMENTS 32
 #define ELISION "<...>"
 #define ANONYMOUS "(anonymous namespace)"
-
-/* The C++ library's, whose header is not C. */
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -189,7 +188,7 @@ char *mp_short_name(const char *symbol)
     /* The demangler would read the function "f" as the type float. */
     if (!starts_with(plain, "_Z"))
         return plain;
-    char *name = __cxa_demangle(plain, NULL, NULL, NULL);
+    char *name = mp_demangle(plain);
     if (!name)
         name = leading_identifiers(plain);
     if (name)
