@@ -37,3 +37,15 @@ target_include_directories(fuzz_mutator PRIVATE ${PROJECT_SOURCE_DIR}/src)
 if(MILLPOND_FUZZ)
     target_link_libraries(fuzz_recordings PRIVATE fuzz_mutator)
 endif()
+
+# A sanitizer or an emulated processor needs more addresses than the cap allows.
+if(NOT MILLPOND_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    add_executable(fuzz_limits limits.c)
+    target_link_libraries(fuzz_limits PRIVATE replay_support millpond_test_builder millpond_inner)
+    target_compile_definitions(fuzz_limits PRIVATE
+        DEMANGLES_IN_PIECES=$<BOOL:${MILLPOND_DEMANGLES_IN_PIECES}>)
+    set_target_properties(fuzz_limits PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_dependencies(fuzz_limits millpond_cli)
+    add_test(NAME fuzz.limits COMMAND fuzz_limits)
+endif()

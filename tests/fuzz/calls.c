@@ -363,11 +363,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* A step that is listed more often is taken more often. */
     static void (*const steps[])(void) = {
-        allocate,     allocate,      allocate,       allocate,         allocate,
-        free_block,   free_block,    allocate_rows,  allocate_on_host, upload,
-        download,     share,         change_stream,  hold_stream,      finish_stream,
-        churn,        end_capture,   replace_stream, launch_graph,     capture_temporaries,
-        trim,         reserve,       change_limit,   misuse_pointer,   ask_for_too_much};
+        allocate,   allocate,    allocate,       allocate,         allocate,
+        free_block, free_block,  allocate_rows,  allocate_on_host, upload,
+        download,   share,       change_stream,  hold_stream,      finish_stream,
+        churn,      end_capture, replace_stream, launch_graph,     capture_temporaries,
+        trim,       reserve,     change_limit,   misuse_pointer,   ask_for_too_much};
     begin(data, size);
     for (size_t count = 1; program.next < program.end; count++) {
         steps[choose(COUNT(steps))]();
