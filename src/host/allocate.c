@@ -64,8 +64,10 @@ static CUresult take_after_fences(struct mp_host_request *request)
     mp_host_record_context_wide(pool);
     for (;;) {
         CUresult result = mp_host_poll(pool);
-        if (result == CUDA_SUCCESS)
-            result = mp_host_take_idle(request);
+        /* A fence that cannot be asked would never pass, even if the error reads like NOT_HERE. */
+        if (result != CUDA_SUCCESS)
+            return result;
+        result = mp_host_take_idle(request);
         if (result == NOT_HERE && had_no_room)
             result = mp_host_take_new(request, slab_bytes_for(request));
         if (result != NOT_HERE ||
