@@ -175,6 +175,17 @@ void mp_cache_keep_pending(struct mp_cache *cache, struct mp_cached *block, uint
     cache->open_frees++;
 }
 
+void mp_cache_restore(struct mp_cache *cache, const struct mp_cached *removed)
+{
+    if (!mp_cache_add(cache, removed))
+        return;
+    struct mp_cached *block = mp_cache_at(cache, removed->range.address);
+    if (removed->range.state == MP_CACHED_IDLE)
+        mp_cache_keep(cache, block, removed->freed_at);
+    else
+        mp_cache_keep_pending(cache, block, removed->freed_at);
+}
+
 void mp_cache_settle(struct mp_cache *cache)
 {
     MP_LIST_EACH (link, &cache->pending) {

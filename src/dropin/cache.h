@@ -128,6 +128,9 @@ bool mp_cache_may_grow(struct mp_cache *cache, enum mp_shelf shelf, uint64_t byt
 void mp_cache_keep(struct mp_cache *cache, struct mp_cached *block, uint64_t now);
 void mp_cache_keep_pending(struct mp_cache *cache, struct mp_cached *block, uint64_t now);
 
+/* Enters a copy of a block that was removed while it was idle or pending. */
+void mp_cache_restore(struct mp_cache *cache, const struct mp_cached *removed);
+
 /* Makes idle the pending blocks whose fence has passed. */
 void mp_cache_settle(struct mp_cache *cache);
 

@@ -9,7 +9,8 @@
 
 #define NAP_NANOSECONDS 20000
 
-CUresult mp_cache_give_back(struct mp_cache *cache, struct mp_cached *block)
+/* As mp_cache_give_back, but the record is left to the caller. */
+static CUresult release(struct mp_cache *cache, struct mp_cached *block)
 {
     atomic_fetch_add(&cache->leaving, 1);
     mp_cache_remove(cache, block);
@@ -23,8 +24,31 @@ CUresult mp_cache_give_back(struct mp_cache *cache, struct mp_cached *block)
     if (relaxed)
         mp_cuda.exchange_capture_mode(&mode);
     atomic_fetch_sub(&cache->leaving, 1);
+    return result;
+}
+
+CUresult mp_cache_give_back(struct mp_cache *cache, struct mp_cached *block)
+{
+    CUresult result = release(cache, block);
     free(block);
     return result;
+}
+
+/* The program has freed the block, so if the driver refuses it, only we can try again. */
+static bool evict(struct mp_cache *cache, struct mp_cached *block)
+{
+    const struct mp_context *context = atomic_load(&cache->context);
+    CUresult result = release(cache, block);
+    /* That error says that the block was freed by a way that we do not see. */
+    bool is_gone = result == CUDA_SUCCESS || result == CUDA_ERROR_INVALID_VALUE;
+    if (!is_gone) {
+        mp_lock(&cache->lock);
+        if (atomic_load(&cache->context) == context)
+            mp_cache_restore(cache, block);
+        mp_unlock(&cache->lock);
+    }
+    free(block);
+    return is_gone;
 }
 
 static struct mp_cached *oldest_in(struct mp_link *list)
@@ -52,8 +76,10 @@ static struct mp_cached *lock_surplus(struct mp_cache *cache, uint64_t now)
 
 void mp_cache_shed(struct mp_cache *cache, uint64_t now)
 {
-    for (struct mp_cached *block; (block = lock_surplus(cache, now));)
-        mp_cache_give_back(cache, block);
+    for (struct mp_cached *block; (block = lock_surplus(cache, now));) {
+        if (!evict(cache, block))
+            return;
+    }
 }
 
 void mp_cache_shed_if_quiet(struct mp_cache *cache)
@@ -62,9 +88,8 @@ void mp_cache_shed_if_quiet(struct mp_cache *cache)
     while (lock_surplus(cache, now)) {
         mp_unlock(&cache->lock);
         struct mp_cached *block = mp_cache_is_quiet(cache) ? lock_surplus(cache, now) : NULL;
-        if (!block)
+        if (!block || !evict(cache, block))
             return;
-        mp_cache_give_back(cache, block);
     }
 }
 
@@ -81,7 +106,8 @@ bool mp_cache_empty(struct mp_cache *cache)
             break;
         }
         left = mp_excess(left, block->range.size);
-        mp_cache_give_back(cache, block);
+        if (!evict(cache, block))
+            break;
     }
     for (; atomic_load(&cache->leaving) > 0; had_some = true)
         mp_os_sleep(NAP_NANOSECONDS);
