@@ -57,6 +57,12 @@ for job in "$@"; do
         ;;
     coverage) need gcovr gcovr --version ;;
     abi) need abigail-tools abidiff --version ;;
+    arm64)
+        need gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc --version
+        need g++-aarch64-linux-gnu aarch64-linux-gnu-g++ --version
+        need libc6-dev-arm64-cross ls /usr/aarch64-linux-gnu/include/stdio.h
+        need qemu-user qemu-aarch64 --version
+        ;;
     windows)
         need gcc-mingw-w64-x86-64 x86_64-w64-mingw32-gcc --version
         need g++-mingw-w64-x86-64 x86_64-w64-mingw32-g++ --version
