@@ -1,4 +1,4 @@
-# CUDA programs. Camera and the adapters' checks link Millpond; the others are for `millpond run`.
+# CUDA programs. Those that do not link Millpond are for `millpond run`.
 cmake_minimum_required(VERSION 3.18)
 
 if(NOT CMAKE_CUDA_ARCHITECTURES)
@@ -26,6 +26,10 @@ endfunction()
 
 add_cuda_example(camera camera.cu)
 target_link_libraries(camera PRIVATE millpond Threads::Threads)
+
+add_cuda_example(overrun overrun.cu)
+target_compile_options(overrun PRIVATE -g -lineinfo)
+target_link_libraries(overrun PRIVATE millpond)
 
 add_cuda_example(thrust_adapter adapters/thrust.cu)
 target_link_libraries(thrust_adapter PRIVATE millpond)

@@ -8,6 +8,8 @@ enum mp_exit {
     /* A bad argument, variable or file. */
     MP_EXIT_BAD_INPUT = 2,
     MP_EXIT_FAILED = 3,
+    /* The program succeeded, but `millpond run --check` has findings. */
+    MP_EXIT_FINDINGS = 124,
     /* A command that runs a program exits as the program did, or else with one of these. */
     MP_EXIT_WRAPPER_FAILED = 125,
     MP_EXIT_CANNOT_EXECUTE = 126,

@@ -53,7 +53,8 @@ bool mp_counters_create(struct mp_counters *counters, const char *folder,
 struct mp_totals mp_counters_collect(struct mp_counters *counters)
 {
     struct mp_totals totals = {.processes = counters->own->processes,
-                               .staged_copies = counters->own->staged_copies};
+                               .staged_copies = counters->own->staged_copies,
+                               .findings = counters->own->findings};
     for (size_t i = 0; i < MP_RUN_TALLIES; i++) {
         totals.hits += counters->own->tallies[i].hits;
         totals.allocations += counters->own->tallies[i].allocations;
@@ -63,6 +64,7 @@ struct mp_totals mp_counters_collect(struct mp_counters *counters)
     if (counters->enclosing) {
         counters->enclosing->processes += totals.processes;
         counters->enclosing->staged_copies += totals.staged_copies;
+        counters->enclosing->findings += totals.findings;
         counters->enclosing->tallies[0].allocations += totals.allocations;
         counters->enclosing->tallies[0].hits += totals.hits;
         munmap(counters->enclosing, FILE_BYTES);

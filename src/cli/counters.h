@@ -18,6 +18,7 @@ struct mp_totals {
     uint64_t allocations;
     uint64_t hits;
     uint64_t staged_copies;
+    uint64_t findings;
 };
 
 /* Makes the file in `folder`, and names it in this process's environment. */

@@ -127,4 +127,5 @@ void mp_preload_forget_options(void)
     unsetenv(MP_RUN_FAST_COPY);
     unsetenv(MP_RUN_LIMIT);
     unsetenv(MP_RUN_OBSERVE);
+    unsetenv(MP_RUN_CHECK);
 }

@@ -37,6 +37,11 @@ static void print_totals(struct mp_totals totals)
         fputs(NOTHING "CUDA never started, or " MP_WAYS_AROUND, stderr);
 }
 
+static void print_findings(uint64_t count)
+{
+    fprintf(stderr, "millpond: %" PRIu64 " finding%s", count, count == 1 ? "" : "s");
+}
+
 static void print_recordings(struct mp_run_files *files)
 {
     struct mp_problem problem;
@@ -57,6 +62,8 @@ static bool export_options(const struct mp_run_options *options, struct mp_probl
     mp_preload_forget_options();
     if ((options->no_wait && setenv(MP_RUN_NO_WAIT, "1", 1) != 0) ||
         (options->fast_copy && setenv(MP_RUN_FAST_COPY, "1", 1) != 0) ||
+        (options->check &&
+         (setenv(MP_RUN_CHECK, "1", 1) != 0 || setenv("MILLPOND_CHECK", "1", 1) != 0)) ||
         (options->has_limit && setenv(MP_RUN_LIMIT, limit, 1) != 0))
         return mp_problem_set_no_memory(problem);
     return true;
@@ -76,22 +83,28 @@ static enum mp_exit run_without_driver(char **program, const char *reason)
 }
 
 /* The files have no name unless the run is recorded. */
-static enum mp_exit run_and_count(char **program, const char *folder, struct mp_run_files *files)
+static enum mp_exit run_and_count(const struct mp_run_options *options, const char *folder,
+                                  struct mp_run_files *files)
 {
     struct mp_problem problem;
     struct mp_counters counters;
     if (!mp_counters_create(&counters, folder, &problem))
         return fail(MP_EXIT_WRAPPER_FAILED, problem.cause);
-    struct mp_child child = {.program = program};
+    struct mp_child child = {.program = options->program};
     enum mp_exit status = mp_child_run(&child, &problem);
     struct mp_totals totals = mp_counters_collect(&counters);
     if (status != MP_EXIT_OK)
         return fail(status, problem.cause);
-    print_totals(totals);
+    if (options->check && totals.processes > 0)
+        print_findings(totals.findings);
+    else
+        print_totals(totals);
     if (files->name)
         print_recordings(files);
     fputc('\n', stderr);
-    return mp_child_end_alike(child.ending);
+    status = mp_child_end_alike(child.ending);
+    return status == MP_EXIT_OK && options->check && totals.findings > 0 ? MP_EXIT_FINDINGS
+                                                                         : status;
 }
 
 enum mp_exit mp_run_command(char **arguments)
@@ -119,6 +132,6 @@ enum mp_exit mp_run_command(char **arguments)
         return fail(MP_EXIT_WRAPPER_FAILED, problem.cause);
     if (options.quiet)
         return fail(mp_child_become(options.program, &problem), problem.cause);
-    return has_driver ? run_and_count(options.program, preload.folder.text, &files)
+    return has_driver ? run_and_count(&options, preload.folder.text, &files)
                       : run_without_driver(options.program, problem.cause);
 }

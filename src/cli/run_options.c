@@ -20,16 +20,18 @@ const char mp_run_help[] =
     "                  several threads\n"
     "  --limit SIZE    Let each process keep at most SIZE cached for each device, such as 512MiB\n"
     "  --record FILE   Record the program, for `millpond report` and `millpond replay`\n"
+    "  --check         Cache nothing, and report overruns, writes after free and leaks\n"
     "  --quiet         Print no line at exit, and leave no wrapper process\n"
     "  -h, --help      Print this text\n"
     "\n"
     "Exit status: the program's own, or 125 if Millpond failed, 126 if the program could not be\n"
-    "executed, 127 if it was not found.\n"
+    "executed, 127 if it was not found. With --check, 124 if it succeeded with findings.\n"
     "\n"
     "Examples:\n"
     "  millpond run -- ./pipeline video.mp4\n"
     "  millpond run --no-wait --limit 1GiB -- python infer.py\n"
     "  millpond run --record cached.mpr -- ./pipeline video.mp4\n"
+    "  millpond run --check -- ./pipeline video.mp4\n"
     "  mpirun -n 4 millpond run --quiet -- ./solver\n";
 
 static bool parse_option(char ***next, struct mp_run_options *options)
@@ -48,6 +50,8 @@ static bool parse_option(char ***next, struct mp_run_options *options)
         options->no_wait = true;
     else if (strcmp(argument, "--fast-copy") == 0)
         options->fast_copy = true;
+    else if (strcmp(argument, "--check") == 0)
+        options->check = true;
     else if (strcmp(argument, "--quiet") == 0)
         options->quiet = true;
     else if (mp_option_is_help(argument))
@@ -55,6 +59,15 @@ static bool parse_option(char ***next, struct mp_run_options *options)
     else
         return mp_print_misuse("run", "unknown option ", argument);
     return true;
+}
+
+static const char *cache_option(const struct mp_run_options *options)
+{
+    if (options->no_wait)
+        return "--no-wait";
+    if (options->has_limit)
+        return "--limit";
+    return options->record ? "--record" : NULL;
 }
 
 bool mp_run_options_parse(char **arguments, struct mp_run_options *options)
@@ -65,5 +78,8 @@ bool mp_run_options_parse(char **arguments, struct mp_run_options *options)
         if (!parse_option(&next, options))
             return false;
     }
+    if (options->check && cache_option(options))
+        return mp_print_misuse("run", "--check caches nothing, so it does not go with ",
+                               cache_option(options));
     return mp_option_program("run", next, options->help, &options->program);
 }

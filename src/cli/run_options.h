@@ -14,6 +14,7 @@ struct mp_run_options {
     bool has_limit;
     bool no_wait;
     bool fast_copy;
+    bool check;
     bool quiet;
     bool help;
 };

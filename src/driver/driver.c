@@ -78,6 +78,13 @@ millpond_status mp_driver_open(const char *path)
     return MILLPOND_OK;
 }
 
+mp_function mp_driver_find_in_dropin(const char *symbol)
+{
+    const char *reason = NULL;
+    void *driver = mp_os_library_open(MP_DRIVER_FILE, &reason);
+    return driver ? mp_os_library_find(driver, symbol) : NULL;
+}
+
 const char *mp_driver_error_name(CUresult result)
 {
     return error_name(&mp_cuda, result);

@@ -5,6 +5,7 @@
 #include "driver/calls.h"
 #include "driver/types.h"
 #include "millpond.h"
+#include "os/os.h"
 
 /* A call that is newer than the driver is NULL. */
 struct mp_driver {
@@ -23,6 +24,9 @@ extern struct mp_driver mp_cuda;
  * succeeded, later ones do nothing. Callers must not race.
  */
 millpond_status mp_driver_open(const char *path);
+
+/* A function that the system's driver has only if it is the drop-in; or NULL. */
+mp_function mp_driver_find_in_dropin(const char *symbol);
 
 /* The name of a result, such as "CUDA_ERROR_INVALID_VALUE". */
 const char *mp_driver_error_name(CUresult result);

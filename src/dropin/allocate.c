@@ -1,5 +1,6 @@
 /* The allocations that the cache serves. Anything odd about one is left for the driver to judge. */
 #include "dropin/caches.h"
+#include "dropin/checked.h"
 #include "dropin/gates.h"
 #include "dropin/retry.h"
 #include "dropin/settings.h"
@@ -100,11 +101,21 @@ static void adopt(enum mp_shelf shelf, uint64_t address, uint64_t bytes)
         mp_cache_shed_if_quiet(cache);
 }
 
+static uint64_t allocate_checked(enum mp_shelf shelf, uint64_t bytes, const void *caller)
+{
+    uint64_t address = 0;
+    bool is_admitted = ask_driver(shelf, mp_guarded_size(bytes), &address) == CUDA_SUCCESS &&
+                       mp_dropin_admit(address, bytes, shelf != MP_SHELF_DEVICE, caller);
+    return is_admitted ? address : 0;
+}
+
 /* After a failure the caller makes the program's own call, which fails in the driver's own way. */
-static uint64_t allocate(enum mp_shelf shelf, uint64_t bytes)
+static uint64_t allocate(enum mp_shelf shelf, uint64_t bytes, const void *caller)
 {
     if (!is_cacheable(bytes))
         return 0;
+    if (mp_is_checking())
+        return allocate_checked(shelf, bytes, caller);
     uint64_t address = take_cached(shelf, bytes);
     if (address)
         return address;
@@ -118,7 +129,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes)
 {
     struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     CUresult result = CUDA_SUCCESS;
-    uint64_t served = address ? allocate(MP_SHELF_DEVICE, bytes) : 0;
+    uint64_t served = address ? allocate(MP_SHELF_DEVICE, bytes, MP_CALLER()) : 0;
     if (served)
         *address = served;
     else
@@ -142,7 +153,7 @@ CUresult cuMemAllocHost_v2(void **pointer, size_t bytes)
 {
     struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     CUresult result = CUDA_SUCCESS;
-    uint64_t served = pointer ? allocate(MP_SHELF_HOST, bytes) : 0;
+    uint64_t served = pointer ? allocate(MP_SHELF_HOST, bytes, MP_CALLER()) : 0;
     if (served)
         *pointer = (void *)(uintptr_t)served;
     else
@@ -154,8 +165,9 @@ CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags)
 {
     struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     CUresult result = CUDA_SUCCESS;
-    uint64_t served =
-        pointer && flags <= HOST_FLAGS ? allocate(MP_SHELF_HOST_FLAGS + flags, bytes) : 0;
+    uint64_t served = pointer && flags <= HOST_FLAGS
+                          ? allocate(MP_SHELF_HOST_FLAGS + flags, bytes, MP_CALLER())
+                          : 0;
     if (served)
         *pointer = (void *)(uintptr_t)served;
     else
@@ -175,7 +187,7 @@ static size_t pitch_unit(unsigned element)
     cache = mp_cache_open();
     struct mp_cached block = {.range = {.address = address, .size = mp_cache_size_for(unit)},
                               .bytes = unit};
-    if (!cache || block.range.size != unit) {
+    if (!cache || block.range.size != unit || mp_is_checking()) {
         mp_cuda.mem_free(address);
         if (cache)
             atomic_store(&cache->pitch_units[element / 8], unit);
@@ -197,8 +209,9 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, s
                     width <= LARGEST_PITCHED_WIDTH && is_cacheable(width) && is_cacheable(rows);
     size_t unit = is_plain ? pitch_unit(element) : 0;
     uint64_t row = unit ? mp_round_up(width, unit) : 0;
-    uint64_t served =
-        row && rows <= LARGEST_CACHED / row ? allocate(MP_SHELF_DEVICE, row * rows) : 0;
+    uint64_t served = row && rows <= LARGEST_CACHED / row
+                          ? allocate(MP_SHELF_DEVICE, row * rows, MP_CALLER())
+                          : 0;
     CUresult result = CUDA_SUCCESS;
     if (served) {
         *address = served;

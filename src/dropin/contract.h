@@ -25,6 +25,8 @@
 #define MP_RUN_LIMIT "MILLPOND_RUN_LIMIT"
 /* "1" under `millpond explain`: nothing is cached, so the program allocates as it would alone. */
 #define MP_RUN_OBSERVE "MILLPOND_RUN_OBSERVE"
+/* "1" if blocks are to be checked instead of cached. */
+#define MP_RUN_CHECK "MILLPOND_RUN_CHECK"
 /* In decimal and not 0: what the recordings of this run have in their preambles. */
 #define MP_RUN_ID "MILLPOND_RUN_ID"
 /* In decimal nanoseconds since 1970: when recording stops. Unset for never. */
@@ -45,6 +47,8 @@ struct mp_run_counters {
     /* Processes in which cuInit succeeded through the drop-in. */
     _Atomic uint64_t processes;
     _Atomic uint64_t staged_copies;
+    /* Of the checking mode. */
+    _Atomic uint64_t findings;
     _Atomic uint64_t next_tally;
     struct mp_run_tally tallies[MP_RUN_TALLIES];
 };

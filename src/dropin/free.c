@@ -1,5 +1,6 @@
 /* Frees. Only the plain case stays in the cache; the driver gets the rest, errors included. */
 #include "dropin/caches.h"
+#include "dropin/checked.h"
 #include "dropin/gates.h"
 #include "dropin/real.h"
 #include "dropin/settings.h"
@@ -110,7 +111,7 @@ CUresult cuMemFree_v2(CUdeviceptr address)
 {
     struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     CUresult result = CUDA_SUCCESS;
-    if (!keep(address, false)) {
+    if (!mp_dropin_free_checked(address, false, MP_CALLER(), &result) && !keep(address, false)) {
         struct handover handover = begin_handover(address);
         result = end_handover(&handover, MP_REAL(cuMemFree_v2, handover.address));
     }
@@ -121,7 +122,8 @@ CUresult cuMemFreeHost(void *pointer)
 {
     struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     CUresult result = CUDA_SUCCESS;
-    if (!keep((uintptr_t)pointer, true)) {
+    if (!mp_dropin_free_checked((uintptr_t)pointer, true, MP_CALLER(), &result) &&
+        !keep((uintptr_t)pointer, true)) {
         struct handover handover = begin_handover((uintptr_t)pointer);
         result =
             end_handover(&handover, MP_REAL(cuMemFreeHost, (void *)(uintptr_t)handover.address));
@@ -132,7 +134,7 @@ CUresult cuMemFreeHost(void *pointer)
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
 {
     struct mp_watch watch = mp_watch_call(stream);
-    struct handover handover = begin_handover(address);
+    struct handover handover = begin_handover(mp_dropin_stop_checking(address, MP_CALLER()));
     CUresult result = end_handover(&handover, MP_REAL(cuMemFreeAsync, handover.address, stream));
     return mp_watched_free(&watch, result, address);
 }
@@ -140,7 +142,7 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
 CUresult cuMemFreeAsync_ptsz(CUdeviceptr address, CUstream stream)
 {
     struct mp_watch watch = mp_watch_call(stream ? stream : CU_STREAM_PER_THREAD);
-    struct handover handover = begin_handover(address);
+    struct handover handover = begin_handover(mp_dropin_stop_checking(address, MP_CALLER()));
     CUresult result =
         end_handover(&handover, MP_REAL(cuMemFreeAsync_ptsz, handover.address, stream));
     return mp_watched_free(&watch, result, address);

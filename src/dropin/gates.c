@@ -1,6 +1,7 @@
 #include "dropin/gates.h"
 
 #include "dropin/caches.h"
+#include "dropin/checked.h"
 #include "dropin/real.h"
 #include "dropin/settings.h"
 #include "os/os.h"
@@ -180,31 +181,37 @@ static int device_of(CUcontext handle)
 CUresult cuCtxDestroy(CUcontext context)
 {
     int device = device_of(context);
+    mp_dropin_inspect(context, device);
     return TEAR_DOWN(device, cuCtxDestroy, context);
 }
 
 CUresult cuCtxDestroy_v2(CUcontext context)
 {
     int device = device_of(context);
+    mp_dropin_inspect(context, device);
     return TEAR_DOWN(device, cuCtxDestroy_v2, context);
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 {
+    mp_dropin_inspect(NULL, device);
     return TEAR_DOWN(device, cuDevicePrimaryCtxRelease, device);
 }
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
+    mp_dropin_inspect(NULL, device);
     return TEAR_DOWN(device, cuDevicePrimaryCtxRelease_v2, device);
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
+    mp_dropin_inspect(NULL, device);
     return TEAR_DOWN(device, cuDevicePrimaryCtxReset, device);
 }
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
 {
+    mp_dropin_inspect(NULL, device);
     return TEAR_DOWN(device, cuDevicePrimaryCtxReset_v2, device);
 }

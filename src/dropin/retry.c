@@ -1,5 +1,6 @@
 #include "dropin/retry.h"
 
+#include "check/check.h"
 #include "dropin/caches.h"
 #include "dropin/gates.h"
 #include "dropin/shed.h"
@@ -27,6 +28,8 @@ bool mp_make_room(unsigned *attempts)
     struct mp_cache *current = mp_cache_current();
     /* Another thread may just have emptied it, so even an empty cache earns one more try. */
     bool try_again = mp_caches() && *attempts == 0;
+    const struct mp_context *context = current ? atomic_load(&current->context) : NULL;
+    try_again |= context && !mp_is_capturing() && mp_check_flush(context->handle);
     for (struct mp_cache *cache = mp_caches(); cache; cache = cache->older)
         try_again |= cache == current ? mp_cache_empty(cache) : empty_other(cache);
     return try_again && ++*attempts < MOST_ATTEMPTS;

@@ -1,5 +1,6 @@
 #include "dropin/settings.h"
 
+#include "dropin/checked.h"
 #include "dropin/real.h"
 #include "dropin/recorder.h"
 #include "host/pools.h"
@@ -52,6 +53,7 @@ static void read_settings(void)
     mp_host_variables_read(&host_options);
     mp_host_configure(&host_options);
     mp_settings.only_observes = is_set(MP_RUN_OBSERVE);
+    mp_settings.checks = is_set(MP_RUN_CHECK);
     mp_settings.limit_bytes = number_or(MP_RUN_LIMIT, UINT64_MAX);
     mp_settings.run = number_or(MP_RUN_ID, 0);
     mp_settings.record_until = number_or(MP_RUN_UNTIL, UINT64_MAX);
@@ -76,6 +78,8 @@ static CUresult start(unsigned flags)
     has_started = true;
     atomic_fetch_add(&mp_settings.counters->processes, 1);
     if (mp_os_on_fork(after_fork_in_child) && mp_driver_open(MP_DRIVER_LINK) == MILLPOND_OK) {
+        if (mp_settings.checks)
+            mp_dropin_start_checking();
         atomic_store(&is_on, true);
         mp_recorder_start();
     }

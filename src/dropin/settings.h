@@ -10,6 +10,7 @@ struct mp_settings {
     bool no_wait;
     bool fast_copy;
     bool only_observes;
+    bool checks;
     uint64_t limit_bytes;
     uint64_t run;
     uint64_t record_until;

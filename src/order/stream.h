@@ -31,6 +31,12 @@ struct mp_stream_key {
     uint64_t id;
 };
 
+/* Whether what is queued on the stream really runs, in its order. */
+static inline bool mp_stream_is_ordered(const struct mp_stream_key *key)
+{
+    return key->kind == MP_STREAM_IDENTIFIED || key->kind == MP_STREAM_ANONYMOUS;
+}
+
 /* In relaxed capture mode, a thread's calls break no capture unless they are context-wide. */
 struct mp_relaxation {
     CUresult result;

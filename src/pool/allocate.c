@@ -312,15 +312,12 @@ static millpond_status attempt(void **ptr, uint64_t bytes, CUstream stream, int 
 
 millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream)
 {
-    millpond_status status = mp_start();
-    if (status != MILLPOND_OK)
-        return status;
-    for (unsigned attempt_number = 1;; attempt_number++) {
+    for (unsigned callbacks = 0;;) {
         int device = -1;
         struct mp_watch watch = mp_watch_memory(stream);
-        status = attempt(ptr, bytes, stream, &device);
+        millpond_status status = attempt(ptr, bytes, stream, &device);
         mp_watched_allocation(&watch, status, MP_MEMORY_MILLPOND, *ptr, bytes);
-        if (device < 0 || !mp_callback_asks_to_retry(device, bytes, attempt_number))
+        if (device < 0 || !mp_is_worth_retrying(device, bytes, &callbacks))
             return status;
     }
 }

@@ -4,7 +4,7 @@
 
 #include "millpond.h"
 
-/* `bytes` is not 0. A failure leaves *ptr alone. */
+/* The library has started, and `bytes` is not 0. A failure leaves *ptr alone. */
 millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream);
 
 #endif

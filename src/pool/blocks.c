@@ -2,6 +2,7 @@
 
 #include "host/owners.h"
 #include "os/error.h"
+#include "pool/checked.h"
 #include "pool/recorded.h"
 
 static bool holds(struct mp_pool *pool, const void *ptr)
@@ -96,20 +97,21 @@ static millpond_status retain(void *ptr)
     return status;
 }
 
-millpond_status millpond_retain(void *ptr)
+millpond_status mp_retain(void *ptr)
 {
-    if (!ptr)
-        return MILLPOND_OK;
     struct mp_watch watch = mp_watch_call(MP_NO_STREAM);
     return mp_watched_owner(&watch, retain(ptr), MP_RECORD_RETAIN, ptr);
 }
 
-millpond_status millpond_locate(const void *ptr, void **base, size_t *offset)
+millpond_status millpond_retain(void *ptr)
 {
-    if (!base || !offset)
-        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "base and offset must not be NULL");
-    *base = NULL;
-    *offset = 0;
+    if (!ptr)
+        return MILLPOND_OK;
+    return mp_is_checking() ? mp_checked_retain(ptr) : mp_retain(ptr);
+}
+
+millpond_status mp_locate(const void *ptr, void **base, size_t *offset)
+{
     struct mp_block block;
     millpond_status status = MILLPOND_OK;
     struct mp_pool *pool = find(ptr, "locate", &block, &status);
@@ -128,4 +130,13 @@ millpond_status millpond_locate(const void *ptr, void **base, size_t *offset)
     }
     mp_unlock(&pool->lock);
     return status;
+}
+
+millpond_status millpond_locate(const void *ptr, void **base, size_t *offset)
+{
+    if (!base || !offset)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "base and offset must not be NULL");
+    *base = NULL;
+    *offset = 0;
+    return mp_is_checking() ? mp_checked_locate(ptr, base, offset) : mp_locate(ptr, base, offset);
 }

@@ -4,6 +4,7 @@
 #include "os/error.h"
 #include "os/os.h"
 #include "os/size.h"
+#include "pool/checked.h"
 #include "pool/recorded.h"
 #include "pool/variables.h"
 
@@ -92,12 +93,15 @@ static millpond_status start(void)
         if (result != CUDA_SUCCESS)
             return mp_driver_fail(result, "read a device's properties");
     }
-    status = mp_start_recording();
+    status = mp_start_checking();
+    if (status == MILLPOND_OK)
+        status = mp_start_recording();
     if (status != MILLPOND_OK)
         return status;
     mp_host_configure(&host_defaults);
     atomic_store(&phase, STARTED);
-    atomic_store(&mp_quick_path_is_open, mp_cuda.stream_get_id && !mp_is_recording());
+    atomic_store(&mp_quick_path_is_open,
+                 mp_cuda.stream_get_id && !mp_is_recording() && !mp_is_checking());
     return MILLPOND_OK;
 }
 
@@ -194,9 +198,11 @@ void mp_device_note_peak(struct mp_device *device)
         continue;
 }
 
-bool mp_callback_asks_to_retry(int device, uint64_t bytes, unsigned attempt)
+bool mp_is_worth_retrying(int device, uint64_t bytes, unsigned *callbacks)
 {
     static _Thread_local bool in_callback;
+    if (mp_check_flush(NULL))
+        return true;
     mp_lock(&lock);
     struct callback copy = callback;
     mp_unlock(&lock);
@@ -204,7 +210,7 @@ bool mp_callback_asks_to_retry(int device, uint64_t bytes, unsigned attempt)
         return false;
     struct mp_error_text ours = mp_error_save();
     in_callback = true;
-    int again = copy.function(device, bytes, attempt, copy.user_data);
+    int again = copy.function(device, bytes, ++*callbacks, copy.user_data);
     in_callback = false;
     mp_error_restore(&ours);
     return again != 0;

@@ -23,7 +23,8 @@ struct mp_device {
     atomic_uint slabs_leaving;
 };
 
-/* True once started on a driver with stream ids, unless recording; false in a forked child. */
+/* True once started on a driver with stream ids, unless recording or checking; false in a forked
+ * child. */
 extern atomic_bool mp_quick_path_is_open;
 
 /* Set by the start: the driver may return from a pageable copy before it is done with the host. */
@@ -60,7 +61,10 @@ bool mp_device_charge(struct mp_device *device, uint64_t bytes);
 void mp_device_refund(struct mp_device *device, uint64_t bytes);
 void mp_device_note_peak(struct mp_device *device);
 
-/* Calls the out-of-memory callback, if there is one. No lock may be held. */
-bool mp_callback_asks_to_retry(int device, uint64_t bytes, unsigned attempt);
+/*
+ * After running out: empties the quarantine, or else calls the callback and counts that in
+ * *callbacks. No lock may be held.
+ */
+bool mp_is_worth_retrying(int device, uint64_t bytes, unsigned *callbacks);
 
 #endif

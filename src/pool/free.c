@@ -128,9 +128,6 @@ static millpond_status free_in_its_pool(void *ptr, millpond_stream stream)
 
 millpond_status mp_free(void *ptr, millpond_stream stream)
 {
-    /* The block is the parent's, and the child's destructors should pass quietly. */
-    if (mp_is_forked_child())
-        return MILLPOND_OK;
     struct mp_watch watch = mp_watch_call(stream);
     return mp_watched_owner(&watch, free_in_its_pool(ptr, stream), MP_RECORD_FREE, ptr);
 }

@@ -1,9 +1,12 @@
 /* The public calls on host memory, which src/host/ serves. */
+#include "pool/host.h"
+
 #include "host/allocate.h"
 #include "host/owners.h"
 #include "host/pools.h"
 #include "os/error.h"
 #include "pool/blocks.h"
+#include "pool/checked.h"
 #include "pool/recorded.h"
 
 static millpond_status check_use(millpond_host_use use)
@@ -12,6 +15,18 @@ static millpond_status check_use(millpond_host_use use)
         use == MILLPOND_HOST_ZERO_COPY)
         return MILLPOND_OK;
     return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "%d is no millpond_host_use", (int)use);
+}
+
+millpond_status mp_allocate_host(void **ptr, uint64_t bytes, millpond_host_use use)
+{
+    for (unsigned callbacks = 0;;) {
+        struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
+        millpond_status status = mp_host_allocate(ptr, bytes, use);
+        mp_watched_allocation(&watch, status, MP_MEMORY_MILLPOND_HOST, *ptr, bytes);
+        if (status != MILLPOND_ERROR_OUT_OF_MEMORY || bytes > MP_LARGEST_RANGE ||
+            !mp_is_worth_retrying(MILLPOND_HOST, bytes, &callbacks))
+            return status;
+    }
 }
 
 millpond_status millpond_host_malloc(void **ptr, size_t bytes, millpond_host_use use)
@@ -25,14 +40,18 @@ millpond_status millpond_host_malloc(void **ptr, size_t bytes, millpond_host_use
     status = mp_start();
     if (status != MILLPOND_OK)
         return status;
-    for (unsigned attempt = 1;; attempt++) {
-        struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
-        status = mp_host_allocate(ptr, bytes, use);
-        mp_watched_allocation(&watch, status, MP_MEMORY_MILLPOND_HOST, *ptr, bytes);
-        if (status != MILLPOND_ERROR_OUT_OF_MEMORY || bytes > MP_LARGEST_RANGE ||
-            !mp_callback_asks_to_retry(MILLPOND_HOST, bytes, attempt))
-            return status;
-    }
+    return mp_is_checking() ? mp_checked_host_malloc(ptr, bytes, use, MP_CALLER())
+                            : mp_allocate_host(ptr, bytes, use);
+}
+
+millpond_status mp_free_host(void *ptr, millpond_stream stream)
+{
+    struct mp_watch watch = mp_watch_call(stream);
+    millpond_status status = mp_host_free(ptr, stream);
+    mp_watched_owner(&watch, status, MP_RECORD_FREE, ptr);
+    if (status == MILLPOND_ERROR_INVALID_POINTER && mp_pool_holding(ptr))
+        return mp_fail(status, "cannot free %p: it is device memory, for millpond_free", ptr);
+    return status;
 }
 
 millpond_status millpond_host_free(void *ptr, millpond_stream stream)
@@ -40,12 +59,8 @@ millpond_status millpond_host_free(void *ptr, millpond_stream stream)
     /* In a forked child the block is the parent's, and destructors should pass quietly. */
     if (!ptr || mp_is_forked_child())
         return MILLPOND_OK;
-    struct mp_watch watch = mp_watch_call(stream);
-    millpond_status status = mp_host_free(ptr, stream);
-    mp_watched_owner(&watch, status, MP_RECORD_FREE, ptr);
-    if (status == MILLPOND_ERROR_INVALID_POINTER && mp_pool_holding(ptr))
-        return mp_fail(status, "cannot free %p: it is device memory, for millpond_free", ptr);
-    return status;
+    return mp_is_checking() ? mp_checked_host_free(ptr, stream, MP_CALLER())
+                            : mp_free_host(ptr, stream);
 }
 
 millpond_status millpond_host_choice(int device, millpond_host_use use, millpond_host_kind *kind,

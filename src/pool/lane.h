@@ -101,7 +101,7 @@ static inline void mp_fence_await(struct mp_fence fence)
 /* Whether work on the lane's stream is ordered after the lane's own fences. */
 static inline bool mp_lane_is_ordered(const struct mp_lane *lane)
 {
-    return lane->key.kind == MP_STREAM_IDENTIFIED || lane->key.kind == MP_STREAM_ANONYMOUS;
+    return mp_stream_is_ordered(&lane->key);
 }
 
 /* Everything but the quick path locks a lane this way, and so finds its books up to date. */

@@ -8,6 +8,7 @@
 #ifndef MILLPOND_POOL_POOL_H
 #define MILLPOND_POOL_POOL_H
 
+#include "check/check.h"
 #include "pages/pages.h"
 #include "pool/device.h"
 #include "pool/policy.h"
@@ -49,7 +50,7 @@ struct mp_call {
 
 static inline bool mp_pool_uses_pages(const struct mp_pool *pool)
 {
-    return pool->pages.granule && !atomic_load(&pool->device->shareable);
+    return pool->pages.granule && !atomic_load(&pool->device->shareable) && !mp_is_checking();
 }
 
 static inline uint64_t mp_pool_smallest_page(const struct mp_pool *pool)

@@ -5,6 +5,7 @@
  */
 #include "os/error.h"
 #include "pool/allocate.h"
+#include "pool/checked.h"
 #include "pool/device.h"
 #include "pool/free.h"
 #include "pool/lane.h"
@@ -99,10 +100,8 @@ MP_INLINE bool free_quickly(void *ptr, millpond_stream stream)
 }
 
 /* A recording closes the quick path and takes it here, so that the pool does just the same. */
-static MP_COLD bool allocate_watched(void **ptr, size_t bytes, millpond_stream stream)
+static bool allocate_watched(void **ptr, size_t bytes, millpond_stream stream)
 {
-    if (!mp_is_recording() || mp_start() != MILLPOND_OK || !mp_cuda.stream_get_id)
-        return false;
     struct mp_watch watch = mp_watch_call(stream);
     bool is_done = allocate_quickly(ptr, bytes, stream);
     mp_watched_allocation(&watch, is_done ? MILLPOND_OK : MILLPOND_ERROR_UNSUPPORTED,
@@ -110,15 +109,39 @@ static MP_COLD bool allocate_watched(void **ptr, size_t bytes, millpond_stream s
     return is_done;
 }
 
-static MP_COLD bool free_watched(void *ptr, millpond_stream stream)
+static bool free_watched(void *ptr, millpond_stream stream)
 {
-    if (!mp_is_recording() || mp_is_forked_child() || !mp_cuda.stream_get_id)
-        return false;
     struct mp_watch watch = mp_watch_call(stream);
     bool is_done = free_quickly(ptr, stream);
     mp_watched_owner(&watch, is_done ? MILLPOND_OK : MILLPOND_ERROR_UNSUPPORTED, MP_RECORD_FREE,
                      ptr);
     return is_done;
+}
+
+static MP_COLD millpond_status allocate_while_closed(void **ptr, size_t bytes,
+                                                     millpond_stream stream, const void *caller)
+{
+    millpond_status status = mp_start();
+    if (status != MILLPOND_OK)
+        return status;
+    if (mp_is_checking())
+        return mp_checked_malloc(ptr, bytes, stream, caller);
+    if (mp_is_recording() && mp_cuda.stream_get_id && allocate_watched(ptr, bytes, stream))
+        return MILLPOND_OK;
+    return mp_allocate(ptr, bytes, stream);
+}
+
+static MP_COLD millpond_status free_while_closed(void *ptr, millpond_stream stream,
+                                                 const void *caller)
+{
+    /* The block is the parent's, and the child's destructors should pass quietly. */
+    if (mp_is_forked_child())
+        return MILLPOND_OK;
+    if (mp_is_checking())
+        return mp_checked_free(ptr, stream, caller);
+    if (mp_is_recording() && mp_cuda.stream_get_id && free_watched(ptr, stream))
+        return MILLPOND_OK;
+    return mp_free(ptr, stream);
 }
 
 millpond_status millpond_malloc(void **ptr, size_t bytes, millpond_stream stream)
@@ -128,16 +151,18 @@ millpond_status millpond_malloc(void **ptr, size_t bytes, millpond_stream stream
     *ptr = NULL;
     if (MP_UNLIKELY(bytes == 0))
         return MILLPOND_OK;
-    if (is_open() ? allocate_quickly(ptr, bytes, stream) : allocate_watched(ptr, bytes, stream))
-        return MILLPOND_OK;
-    return mp_allocate(ptr, bytes, stream);
+    if (!is_open())
+        return allocate_while_closed(ptr, bytes, stream, MP_CALLER());
+    return allocate_quickly(ptr, bytes, stream) ? MILLPOND_OK : mp_allocate(ptr, bytes, stream);
 }
 
 millpond_status millpond_free(void *ptr, millpond_stream stream)
 {
-    if (MP_UNLIKELY(!ptr) || (is_open() ? free_quickly(ptr, stream) : free_watched(ptr, stream)))
+    if (MP_UNLIKELY(!ptr))
         return MILLPOND_OK;
-    return mp_free(ptr, stream);
+    if (!is_open())
+        return free_while_closed(ptr, stream, MP_CALLER());
+    return free_quickly(ptr, stream) ? MILLPOND_OK : mp_free(ptr, stream);
 }
 
 /* The alignment is also the driver's own pitch, and a multiple of what any texture needs. */

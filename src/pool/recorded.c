@@ -28,9 +28,7 @@ millpond_status mp_start_recording(void)
     if (!mp_recording_name() || mp_is_recording())
         return MILLPOND_OK;
     /* The file is the drop-in's, even if that has stopped recording. */
-    const char *reason = NULL;
-    void *driver = mp_os_library_open(MP_DRIVER_FILE, &reason);
-    mp_function find_sink = driver ? mp_os_library_find(driver, MP_SINK_SYMBOL) : NULL;
+    mp_function find_sink = mp_driver_find_in_dropin(MP_SINK_SYMBOL);
     if (find_sink) {
         atomic_store(&mp_sink, ((const struct mp_sink *(*)(void))find_sink)());
         return MILLPOND_OK;

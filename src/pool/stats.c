@@ -142,6 +142,8 @@ millpond_status millpond_get_stats(int device, millpond_stats *stats)
     for (int i = first; i < end; i++)
         sum.peak_held_bytes += atomic_load(&mp_device(i)->peak_held_bytes);
     sum.peak_held_bytes = mp_max(sum.peak_held_bytes, sum.held_bytes);
+    if (mp_is_checking())
+        mp_check_correct(&sum, device);
     mp_copy_struct_out(stats, &sum, sizeof sum);
     return MILLPOND_OK;
 }

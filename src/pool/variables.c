@@ -102,6 +102,14 @@ millpond_status mp_host_variables_read(millpond_options *options)
     return status;
 }
 
+millpond_status mp_check_variable_read(bool *is_on)
+{
+    int32_t setting = MILLPOND_OFF;
+    millpond_status status = read_switch("MILLPOND_CHECK", &setting);
+    *is_on = setting == MILLPOND_ON;
+    return status;
+}
+
 millpond_status mp_variables_read(millpond_options *options)
 {
     *options = (millpond_options){.size = sizeof *options,

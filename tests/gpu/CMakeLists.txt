@@ -1,5 +1,5 @@
 # What only a GPU can stage: kernels, IPC and the CUDA runtime. None of it needs nvcc to build.
-add_executable(millpond_gpu_tests ipc.c kernels.c)
+add_executable(millpond_gpu_tests budget.c ipc.c kernels.c soak.c)
 target_link_libraries(millpond_gpu_tests PRIVATE millpond_test_support)
 
 find_package(CUDAToolkit QUIET)
@@ -14,3 +14,7 @@ add_test(NAME gpu.default COMMAND millpond_gpu_tests)
 add_test(NAME gpu.shareable COMMAND millpond_gpu_tests -second_process)
 set_tests_properties(gpu.shareable PROPERTIES ENVIRONMENT MILLPOND_SHAREABLE=1)
 set_tests_properties(gpu.default gpu.shareable PROPERTIES LABELS gpu RUN_SERIAL ON)
+
+add_test(NAME soak.emulated COMMAND millpond_gpu_tests soak)
+set_tests_properties(soak.emulated PROPERTIES LABELS emulator
+    ENVIRONMENT "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib/millpond/emulator;MILLPOND_TEST_SECONDS=3")
