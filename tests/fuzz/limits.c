@@ -236,20 +236,29 @@ static void a_long_tag_is_not_written_whole_for_each_call(void **state)
     assert_in_range(assert_reported(&builder, "1 GiB"), 1, 2 * MP_MIB);
 }
 
-static void a_symbol_that_doubles_again_and_again_keeps_its_start(void **state)
+/* Each type between `start` and `end` is A<the one before, the one before>. */
+static void assert_doubling_is_reported(const char *start, const char *end)
 {
-    (void)state;
-    if (!DEMANGLES_IN_PIECES)
-        skip();
-    /* Each parameter is A<the one before, the one before>. */
-    char symbol[512] = "_Z8doubling1AIiiE";
-    for (const char *last = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *last; last++)
-        sprintf(symbol + strlen(symbol), "S_IS%c_S%c_E", *last, *last);
+    char symbol[512];
+    char *at = stpcpy(symbol, start);
+    for (const char *last = "123456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *last; last++)
+        at += sprintf(at, "S0_IS%c_S%c_E", *last, *last);
+    stpcpy(at, end);
     struct builder builder = recording_new();
     builder.stream = builder_stream(&builder, 7, MP_STREAM_BLOCKING);
     builder_allocate(&builder, MP_MEMORY_PLAIN, MP_MIB, MP_GIB);
     builder_work(&builder, MP_WORK_KERNEL, builder_text(&builder, symbol), 0, 0, 1, 2);
     assert_in_range(assert_reported(&builder, "1 GiB"), 1, 4 * MP_KIB);
+}
+
+static void a_symbol_that_doubles_again_and_again_is_not_spelled_out(void **state)
+{
+    (void)state;
+    if (!DEMANGLES_IN_PIECES)
+        skip();
+    assert_doubling_is_reported("_Z1fI1AIiiE", "Evv");
+    /* It returns the expansion of a pack whose pattern is the last of those types. */
+    assert_doubling_is_reported("_Z1fI1AIiiE", "EDpSZ_v");
 }
 
 /* The command inherits the caps. */
@@ -279,7 +288,7 @@ int main(void)
         cmocka_unit_test(a_long_module_name_is_not_copied_for_each_frame),
         cmocka_unit_test(a_file_that_is_named_again_is_not_read_again),
         cmocka_unit_test(a_long_tag_is_not_written_whole_for_each_call),
-        cmocka_unit_test(a_symbol_that_doubles_again_and_again_keeps_its_start),
+        cmocka_unit_test(a_symbol_that_doubles_again_and_again_is_not_spelled_out),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
