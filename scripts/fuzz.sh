@@ -23,7 +23,8 @@ declare -A longest_input=([traces]=2048 [recordings]=8192 [options]=256 [calls]=
 declare -A short_count=([traces]=20000 [recordings]=1000 [options]=50000 [calls]=500)
 
 build_fuzzers() {
-    local guidance="-fsanitize=fuzzer-no-link -fsanitize-coverage-ignorelist=$PWD/tests/fuzz/unguided.txt"
+    local guidance=-fsanitize=fuzzer-no-link
+    guidance+=" -fsanitize-coverage-ignorelist=$PWD/tests/fuzz/unguided.txt"
     scripts/install-packages.sh build test fuzz
     cmake -S . -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
         -DCMAKE_C_FLAGS="-O1 -gline-tables-only $guidance" \
@@ -41,7 +42,7 @@ run_fuzzer() {
     fi
     mkdir -p "$corpus"
     "$build/tests/fuzz/fuzz_$name" "${extent[@]}" -max_len="${longest_input[$name]}" \
-        -timeout=30 -malloc_limit_mb=256 -artifact_prefix="$results/$name-" \
+        -len_control=0 -timeout=30 -malloc_limit_mb=256 -artifact_prefix="$results/$name-" \
         "$corpus" "${seeds[$name]}" >"$results/$name.log" 2>&1
 }
 
@@ -55,7 +56,7 @@ done
 status=0
 for name in "${fuzzers[@]}"; do
     if wait "${processes[$name]}"; then
-        awk -v name="$name" '$2 == "DONE" { print name ": " substr($1, 2) " inputs, " $4 " edges" }' \
+        sed -En "s/^#([0-9]+)\sDONE +cov: ([0-9]+).*/$name: \1 inputs, \2 edges/p" \
             "$results/$name.log"
     else
         echo "$name failed. The end of $results/$name.log:" >&2
