@@ -14,6 +14,7 @@ namespace millpond
 class MILLPOND_API out_of_memory : public std::bad_alloc
 {
 public:
+    // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it is a member.
     explicit out_of_memory(const char *message) : message_(message)
     {
     }

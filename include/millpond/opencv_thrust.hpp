@@ -8,9 +8,27 @@
 // In OpenCV 4.6, that header names a type that CUDA 12 has dropped.
 struct textureReference;
 
-// It also includes another that only a CUDA compiler can read, and that the hook does not need.
+// It also includes two that only a CUDA compiler can read, and that the hook does not need.
 #if !defined(__CUDACC__) && !defined(OPENCV_CUDA_SATURATE_CAST_HPP)
 #define OPENCV_CUDA_SATURATE_CAST_HPP
+#endif
+#if !defined(__CUDACC__) && !defined(OPENCV_CUDA_DATAMOV_UTILS_HPP)
+#define OPENCV_CUDA_DATAMOV_UTILS_HPP
+#include <opencv2/core/cuda/common.hpp>
+namespace cv
+{
+namespace cuda
+{
+namespace device
+{
+// All that it names of the second, in a function that only a device calls.
+template <typename T>
+struct ForceGlob {
+    static void Load(const T *row, int offset, T &value);
+};
+} // namespace device
+} // namespace cuda
+} // namespace cv
 #endif
 #include <opencv2/core/cuda/utility.hpp>
 

@@ -41,8 +41,9 @@ void GpuMat::create(int height, int width, int element_type)
 
 void GpuMat::release()
 {
-    if (refcount && CV_XADD(refcount, -1) == 1)
+    if (refcount && __atomic_fetch_sub(refcount, 1, __ATOMIC_ACQ_REL) == 1)
         allocator->free(this);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): this `free` is the allocator's, not libc's.
     dataend = data = datastart = nullptr;
     refcount = nullptr;
     step = 0;

@@ -82,10 +82,9 @@ TEST_ALONE(a_correct_program_has_no_findings)
 TEST_ALONE(an_overrun_of_one_byte_names_the_allocation_and_the_free)
 {
     expect_both_ways("overrun", FINDINGS_STATUS,
-                     PARTS("millpond check: overrun: 1 byte changed, at offsets 1001 to 1001 of a "
-                           "device block of 1001 bytes",
-                           "allocated at\n    take ", "subject.c:", "\n    overrun ",
-                           "freed at\n    give ", "subject.c:"));
+                     PARTS("millpond check: overrun: 1 byte changed, at offsets 1001 to 1001",
+                           "of a device block of 1001 bytes", "allocated at\n    take ",
+                           "subject.c:", "\n    overrun ", "freed at\n    give ", "subject.c:"));
     expect_printed(PARTS("millpond: 1 finding\n"));
 }
 
