@@ -60,6 +60,8 @@ static void read_variable(char *word)
     millpond_options host;
     expect_named_if_refused(mp_variables_read(&device));
     expect_named_if_refused(mp_host_variables_read(&host));
+    bool is_checking = false;
+    expect_named_if_refused(mp_check_variable_read(&is_checking));
     environ = inherited;
 
     expect(device.limit_bytes > 0 && host.limit_bytes > 0, "a limit is 0");
