@@ -15,7 +15,7 @@ target_include_directories(millpond_bench_support PUBLIC ../include ../src)
 target_compile_definitions(millpond_bench_support PRIVATE millpond_last_error=bench_last_error)
 target_link_libraries(millpond_bench_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
-add_executable(millpond-bench main.c measure.c roster.c tables.c)
+add_executable(millpond-bench churn.c handoff.c main.c measure.c roster.c tables.c)
 target_link_libraries(millpond-bench PRIVATE millpond_bench_support)
 
 add_executable(millpond-bench-copies copies/main.c copies/allocate.c copies/copy.c copies/harness.c

@@ -14,14 +14,16 @@ struct options {
     unsigned entrants;
     unsigned benchmarks;
     struct schedule schedule;
+    const char *csv;
 };
 
 const char bench_usage[] =
     "Usage: millpond-bench [OPTION]...\n"
     "  --allocators LIST   from none, cuda_malloc, cuda_async, cub, rmm_pool, rmm_arena,\n"
     "                      pytorch and millpond, with commas between; all by default\n"
-    "  --benchmarks LIST   from pair, churn, threads, pair+kernel, churn+kernel and\n"
-    "                      threads+kernel; all by default\n"
+    "  --benchmarks LIST   from pair, churn, threads, handoff, tail, pair+kernel, churn+kernel\n"
+    "                      and threads+kernel; all by default\n"
+    "  --csv FILE          also write the times of the calls there, for the chart\n"
     "  --repeats N         how many timings each median is taken from; 5 by default\n"
     "  --milliseconds N    the length of one timing, and half that of the warm-up; 100 by "
     "default\n";
@@ -40,16 +42,19 @@ static struct options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {{"allocators", required_argument, NULL, 'a'},
                                           {"benchmarks", required_argument, NULL, 'b'},
+                                          {"csv", required_argument, NULL, 'c'},
                                           {"repeats", required_argument, NULL, 'r'},
                                           {"milliseconds", required_argument, NULL, 'm'},
                                           {"help", no_argument, NULL, 'h'},
                                           {NULL, 0, NULL, 0}};
-    struct options options = {~0U, ~0U, {.repeats = 5, .milliseconds = 100}};
+    struct options options = {~0U, ~0U, {.repeats = 5, .milliseconds = 100}, NULL};
     for (int key; (key = next_option(argc, argv, known));) {
         if (key == 'a')
             options.entrants = parse_list(optarg, entrant_name);
         else if (key == 'b')
             options.benchmarks = parse_list(optarg, benchmark_name);
+        else if (key == 'c')
+            options.csv = optarg;
         else if (key == 'r')
             options.schedule.repeats = parse_count(optarg, MOST_REPEATS);
         else
@@ -89,7 +94,7 @@ static int run_benchmark(int index, const struct allocator *allocators[ENTRANT_C
         struct measurement *measurement = &results->of[id][index];
         *measurement = measure(allocators[id], &benchmarks[index], schedule);
         if (measurement->valid)
-            printf("%9.0f ns, repeats within %.0f%%\n", measurement->step_time,
+            printf("%9.0f ns, repeats within %.0f%%\n", measurement->call_time,
                    100 * (measurement->spread - 1));
         else
             printf("failed: %s\n", measurement->failure);
@@ -119,7 +124,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < BENCHMARK_COUNT; i++) {
         if (!(options.benchmarks & 1U << i))
             continue;
-        if (benchmarks[i].with_kernel && kernel_cause) {
+        if (i >= IDLE_BENCHMARKS && kernel_cause) {
             printf("%-16sfailed: cannot load the kernel: %s\n", benchmarks[i].name, kernel_cause);
             failures++;
             continue;
@@ -127,5 +132,9 @@ int main(int argc, char **argv)
         failures += run_benchmark(i, allocators, options.schedule, &results);
     }
     tables_print(&results);
+    if (options.csv && !tables_write_csv(&results, name, options.csv)) {
+        perror(options.csv);
+        return EXIT_FAILURE;
+    }
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -5,130 +5,21 @@
  *
  * A worker that has failed does no more work but still meets the others at every barrier.
  */
-#include "measure.h"
+#include "trial.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "device.h"
-
-enum {
-    /* Drawn before the clock starts, and cycled. Far more than a branch predictor can learn. */
-    STEP_COUNT = 1 << 18,
-    /* A reading of the clock costs about 30 ns, so this many steps share one. */
-    BATCH_STEPS = 64,
-    /* Neighbouring cache lines are fetched in pairs. */
-    WORKER_ALIGNMENT = 128
-};
-
-struct block {
-    void *address;
-    size_t bytes;
-};
-
-struct tally {
-    uint64_t steps;
-    uint64_t step_time;
-    uint64_t call_time;
-};
-
-struct trial;
-
-/* Its thread owns a worker from its start until it is joined. */
-struct worker {
-    _Alignas(WORKER_ALIGNMENT) struct trial *trial;
-    pthread_t thread;
-    CUstream stream;
-    struct step *steps;
-    size_t next_step;
-    struct block *blocks;
-    struct tally tallies[MOST_REPEATS];
-    char failure[FAILURE_CAPACITY];
-};
-
-struct trial {
-    const struct allocator *allocator;
-    const struct benchmark *benchmark;
-    struct schedule schedule;
-    /* For the workers and the thread that started them. */
-    pthread_barrier_t barrier;
-    struct worker workers[MOST_THREADS];
-};
-
-static uint64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
-}
-
-/* Keeps the first line of the first cause, since later ones follow from it. */
-static void note(char failure[FAILURE_CAPACITY], const char *cause)
+void note(char failure[FAILURE_CAPACITY], const char *cause)
 {
     if (cause && !failure[0])
         snprintf(failure, FAILURE_CAPACITY, "%.*s", (int)strcspn(cause, "\n"), cause);
 }
 
-static const struct step *take_step(struct worker *worker)
-{
-    return &worker->steps[worker->next_step++ % STEP_COUNT];
-}
-
-static inline const char *replace(const struct allocator *allocator, struct block *block,
-                                  size_t bytes, CUstream stream)
-{
-    const char *cause = allocator->release(block->address, block->bytes, stream);
-    *block = (struct block){NULL, bytes};
-    return cause ? cause : allocator->allocate(&block->address, bytes, stream);
-}
-
-static const char *run_idle_batch(struct worker *worker)
-{
-    const struct allocator *allocator = worker->trial->allocator;
-    for (int i = 0; i < BATCH_STEPS; i++) {
-        const struct step *step = take_step(worker);
-        const char *cause =
-            replace(allocator, &worker->blocks[step->slot], step->bytes, worker->stream);
-        if (cause)
-            return cause;
-    }
-    return NULL;
-}
-
-/* A launch costs many times what a fast allocator does, so the calls are also timed alone. */
-static const char *run_kernel_batch(struct worker *worker, uint64_t *call_time)
-{
-    const struct allocator *allocator = worker->trial->allocator;
-    for (int i = 0; i < BATCH_STEPS; i++) {
-        const struct step *step = take_step(worker);
-        struct block *block = &worker->blocks[step->slot];
-        uint64_t start = now();
-        const char *cause = replace(allocator, block, step->bytes, worker->stream);
-        *call_time += now() - start;
-        if (!cause)
-            cause = device_launch_kernel(block->address, worker->stream);
-        if (cause)
-            return cause;
-    }
-    return NULL;
-}
-
 static struct tally run_for(struct worker *worker, uint64_t milliseconds)
 {
-    bool with_kernel = worker->trial->benchmark->with_kernel;
-    struct tally tally = {0};
-    uint64_t start = now();
-    while (!worker->failure[0] && tally.step_time < milliseconds * 1000000U) {
-        note(worker->failure,
-             with_kernel ? run_kernel_batch(worker, &tally.call_time) : run_idle_batch(worker));
-        tally.steps += BATCH_STEPS;
-        tally.step_time = now() - start;
-    }
-    if (!with_kernel)
-        tally.call_time = tally.step_time;
+    struct tally tally = worker->trial->benchmark->run(worker, milliseconds * 1000000U);
     note(worker->failure, device_cause(mp_cuda.stream_synchronize(worker->stream)));
     return tally;
 }
@@ -233,6 +124,10 @@ static void discard_workers(struct trial *trial, char *failure)
         free(worker->steps);
         free(worker->blocks);
     }
+    for (int i = 0; i < BATCHES_IN_FLIGHT; i++) {
+        if (trial->conveyor.batches[i].ready)
+            note(failure, device_cause(mp_cuda.event_destroy(trial->conveyor.batches[i].ready)));
+    }
 }
 
 static int compare_times(const void *left, const void *right)
@@ -267,7 +162,7 @@ static void summarise(const struct trial *trial, struct measurement *measurement
     }
     measurement->step_time = median(step_times, repeats);
     measurement->call_time = median(call_times, repeats);
-    measurement->spread = step_times[repeats - 1] / step_times[0];
+    measurement->spread = call_times[repeats - 1] / call_times[0];
     measurement->valid = true;
 }
 

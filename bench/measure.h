@@ -13,11 +13,12 @@ enum {
     FAILURE_CAPACITY = 256
 };
 
+struct worker;
+
 struct benchmark {
     const char *name;
     const struct workload *workload;
-    /* A kernel uses each block as soon as it is allocated. */
-    bool with_kernel;
+    struct tally (*run)(struct worker *worker, uint64_t duration);
 };
 
 struct schedule {
@@ -32,9 +33,9 @@ struct measurement {
     bool valid;
     /* The whole step, the launch included. */
     double step_time;
-    /* The free and the allocation alone. Without a kernel, that is the whole step. */
+    /* The free and the allocation alone; or of a tail, the 99.9th percentile of one call. */
     double call_time;
-    /* The slowest repeat's step time over the fastest one's. */
+    /* The slowest repeat's call time over the fastest one's. */
     double spread;
     /* Of all threads and repeats. */
     uint64_t steps;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "device.h"
+#include "trial.h"
 
 const struct entrant entrants[ENTRANT_COUNT] = {
     [ENTRANT_NONE] = {"none", "No allocator"},
@@ -24,14 +24,17 @@ const struct entrant entrants[ENTRANT_COUNT] = {
 static const struct workload pair = {1, 1, 150 << 10, 150 << 10};
 static const struct workload churn = {1, 800, 256, 16 << 20};
 static const struct workload threads = {MOST_THREADS, 100, 256, 16 << 20};
+static const struct workload handoff = {2, 0, 256, 16 << 20};
 
 const struct benchmark benchmarks[BENCHMARK_COUNT] = {
-    {.name = "pair", .workload = &pair},
-    {.name = "churn", .workload = &churn},
-    {.name = "threads", .workload = &threads},
-    {.name = "pair+kernel", .workload = &pair, .with_kernel = true},
-    {.name = "churn+kernel", .workload = &churn, .with_kernel = true},
-    {.name = "threads+kernel", .workload = &threads, .with_kernel = true},
+    {"pair", &pair, run_idle},
+    {"churn", &churn, run_idle},
+    {"threads", &threads, run_idle},
+    {"handoff", &handoff, run_handoff},
+    {"tail", &churn, run_for_tail},
+    {"pair+kernel", &pair, run_with_kernel},
+    {"churn+kernel", &churn, run_with_kernel},
+    {"threads+kernel", &threads, run_with_kernel},
 };
 
 static CUdeviceptr only_block;
@@ -62,7 +65,8 @@ static const char *close_none(void)
     return device_cause(mp_cuda.mem_free(only_block));
 }
 
-static const struct allocator none = {open_none, allocate_none, release_none, close_none, NULL};
+static const struct allocator none = {open_none,  allocate_none, release_none,
+                                      close_none, NULL,          NULL};
 
 const struct allocator *roster_load(enum entrant_id id, const char **cause)
 {

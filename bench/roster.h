@@ -18,9 +18,10 @@ enum entrant_id {
 };
 
 enum {
-    WORKLOAD_COUNT = 3,
-    /* Each workload on idle streams, then each with a kernel. */
-    BENCHMARK_COUNT = 2 * WORKLOAD_COUNT
+    /* First come those on idle streams, then those with a kernel. */
+    IDLE_BENCHMARKS = 5,
+    KERNEL_BENCHMARKS = 3,
+    BENCHMARK_COUNT = IDLE_BENCHMARKS + KERNEL_BENCHMARKS
 };
 
 struct entrant {

@@ -8,10 +8,11 @@ enum {
     CELL_WIDTH = 16
 };
 
-/* One time for each entrant and workload. */
+/* One time for each entrant and benchmark. */
 struct table {
     const char *heading;
     int first_benchmark;
+    int benchmark_count;
     double (*time_of)(const struct measurement *measurement);
 };
 
@@ -26,10 +27,12 @@ static double call_time(const struct measurement *measurement)
 }
 
 static const struct table tables[] = {
-    {"Idle streams: ns for one free and one allocation", 0, step_time},
-    {"With a kernel: ns for one free, one allocation and one launch", WORKLOAD_COUNT, step_time},
+    {"Idle streams: ns for one free and one allocation; tail: the 99.9th percentile of one call", 0,
+     IDLE_BENCHMARKS, call_time},
+    {"With a kernel: ns for one free, one allocation and one launch", IDLE_BENCHMARKS,
+     KERNEL_BENCHMARKS, step_time},
     {"With a kernel: ns in the free and the allocation alone, with one reading of the clock",
-     WORKLOAD_COUNT, call_time},
+     IDLE_BENCHMARKS, KERNEL_BENCHMARKS, call_time},
 };
 
 static bool was_tried(const struct measurement *measurement)
@@ -39,7 +42,7 @@ static bool was_tried(const struct measurement *measurement)
 
 static bool has_row(const struct results *results, const struct table *table, int entrant)
 {
-    for (int i = 0; i < WORKLOAD_COUNT; i++)
+    for (int i = 0; i < table->benchmark_count; i++)
         if (was_tried(&results->of[entrant][table->first_benchmark + i]))
             return true;
     return false;
@@ -56,7 +59,7 @@ static bool has_rows(const struct results *results, const struct table *table)
 static void print_times(const struct results *results, const struct table *table, int entrant)
 {
     printf("%-*s", TITLE_WIDTH, entrants[entrant].title);
-    for (int i = 0; i < WORKLOAD_COUNT; i++) {
+    for (int i = 0; i < table->benchmark_count; i++) {
         const struct measurement *measurement = &results->of[entrant][table->first_benchmark + i];
         if (measurement->valid)
             printf("%*.0f", CELL_WIDTH, table->time_of(measurement));
@@ -85,7 +88,7 @@ static void print_ratios(const struct results *results, const struct table *tabl
                          const char *title, int first_entrant, int last_entrant)
 {
     printf("%-*s", TITLE_WIDTH, title);
-    for (int i = table->first_benchmark; i < table->first_benchmark + WORKLOAD_COUNT; i++) {
+    for (int i = table->first_benchmark; i < table->first_benchmark + table->benchmark_count; i++) {
         const struct measurement *ours = &results->of[ENTRANT_MILLPOND][i];
         double theirs = best_time(results, table, i, first_entrant, last_entrant);
         if (ours->valid && theirs > 0)
@@ -99,7 +102,7 @@ static void print_ratios(const struct results *results, const struct table *tabl
 static void print_table(const struct results *results, const struct table *table)
 {
     printf("\n%s\n%*s", table->heading, TITLE_WIDTH, "");
-    for (int i = 0; i < WORKLOAD_COUNT; i++)
+    for (int i = 0; i < table->benchmark_count; i++)
         printf("%*s", CELL_WIDTH, benchmarks[table->first_benchmark + i].name);
     putchar('\n');
     for (int entrant = 0; entrant < ENTRANT_COUNT; entrant++)
@@ -140,4 +143,21 @@ void tables_print(const struct results *results)
         if (has_rows(results, &tables[i]))
             print_table(results, &tables[i]);
     print_counters(results->of[ENTRANT_MILLPOND]);
+}
+
+bool tables_write_csv(const struct results *results, const char *device, const char *path)
+{
+    FILE *file = fopen(path, "w");
+    if (!file)
+        return false;
+    fputs("device,benchmark,allocator,nanoseconds\n", file);
+    for (int i = 0; i < BENCHMARK_COUNT; i++) {
+        for (int entrant = 0; entrant < ENTRANT_COUNT; entrant++) {
+            const struct measurement *measurement = &results->of[entrant][i];
+            if (measurement->valid)
+                fprintf(file, "\"%s\",%s,%s,%.0f\n", device, benchmarks[i].name,
+                        entrants[entrant].title, measurement->call_time);
+        }
+    }
+    return fclose(file) == 0;
 }

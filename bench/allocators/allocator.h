@@ -34,6 +34,8 @@ struct allocator {
     const char *(*close)(void);
     /* NULL if the allocator has none to give. */
     const char *(*read_counters)(struct allocator_counters *counters);
+    /* Frees on another stream than the block's own. NULL if `release` is safe for that. */
+    const char *(*release_away)(void *block, struct CUstream_st *home, struct CUstream_st *stream);
 };
 
 /* The one symbol that a module exports. */

@@ -13,11 +13,12 @@ constexpr unsigned bin_growth = 2;
 constexpr unsigned smallest_bin = 8;
 
 std::optional<cub::CachingDeviceAllocator> cache;
+cudaEvent_t last_use;
 
 const char *open_cache()
 {
     cache.emplace(bin_growth, smallest_bin);
-    return nullptr;
+    return cause(cudaEventCreateWithFlags(&last_use, cudaEventDisableTiming));
 }
 
 const char *allocate(void **block, size_t bytes, cudaStream_t stream)
@@ -30,13 +31,24 @@ const char *release(void *block, size_t /*bytes*/, cudaStream_t /*stream*/)
     return cause(cache->DeviceFree(block));
 }
 
+// CUB gives a freed block to its own stream at once, so that must first wait for the other.
+const char *release_away(void *block, cudaStream_t home, cudaStream_t stream)
+{
+    cudaError_t error = cudaEventRecord(last_use, stream);
+    if (error == cudaSuccess)
+        error = cudaStreamWaitEvent(home, last_use, 0);
+    return cause(error == cudaSuccess ? cache->DeviceFree(block) : error);
+}
+
 const char *close_cache()
 {
     const char *failure = cause(cache->FreeAllCached());
     cache.reset();
+    cudaEventDestroy(last_use);
     return failure;
 }
 
 } // namespace
 
-const allocator bench_allocator = {open_cache, allocate, release, close_cache, nullptr};
+const allocator bench_allocator = {open_cache,  allocate, release,
+                                   close_cache, nullptr,  release_away};

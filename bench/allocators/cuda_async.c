@@ -30,4 +30,4 @@ static const char *close_pool(void)
     return cause(cudaMemPoolTrimTo(pool, 0));
 }
 
-const struct allocator bench_allocator = {open_pool, allocate, release, close_pool, NULL};
+const struct allocator bench_allocator = {open_pool, allocate, release, close_pool, NULL, NULL};

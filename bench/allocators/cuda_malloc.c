@@ -25,4 +25,5 @@ static const char *close_runtime(void)
     return NULL;
 }
 
-const struct allocator bench_allocator = {open_runtime, allocate, release, close_runtime, NULL};
+const struct allocator bench_allocator = {open_runtime,  allocate, release,
+                                          close_runtime, NULL,     NULL};

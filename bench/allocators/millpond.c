@@ -41,4 +41,5 @@ static const char *read_counters(struct allocator_counters *counters)
     return cause(status);
 }
 
-const struct allocator bench_allocator = {open_pool, allocate, release, close_pool, read_counters};
+const struct allocator bench_allocator = {open_pool,  allocate,      release,
+                                          close_pool, read_counters, NULL};

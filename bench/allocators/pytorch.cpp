@@ -4,6 +4,7 @@
 
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
+#include <c10/cuda/CUDAStream.h>
 
 namespace
 {
@@ -25,6 +26,15 @@ const char *release(void *block, size_t /*bytes*/, cudaStream_t /*stream*/)
     return guarded([=] { caching::raw_delete(block); });
 }
 
+// As Tensor.record_stream does, before the tensor dies.
+const char *release_away(void *block, cudaStream_t /*home*/, cudaStream_t stream)
+{
+    return guarded([=] {
+        const c10::DataPtr owner(block, block, caching::get()->raw_deleter(), {c10::kCUDA, 0});
+        caching::recordStream(owner, c10::cuda::getStreamFromExternal(stream, 0));
+    });
+}
+
 const char *close_cache()
 {
     return guarded([] { caching::emptyCache(); });
@@ -32,4 +42,5 @@ const char *close_cache()
 
 } // namespace
 
-const allocator bench_allocator = {open_cache, allocate, release, close_cache, nullptr};
+const allocator bench_allocator = {open_cache,  allocate, release,
+                                   close_cache, nullptr,  release_away};

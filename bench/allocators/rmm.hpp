@@ -17,7 +17,7 @@ class rmm_allocator
 public:
     static constexpr allocator calls()
     {
-        return {open, allocate, release, close, nullptr};
+        return {open, allocate, release, close, nullptr, nullptr};
     }
 
 private:
