@@ -43,22 +43,33 @@ static millpond_status explain_miss(const struct mp_span *span, const void *ptr,
     return mp_fail_interior(ptr, range->address, verb);
 }
 
-millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char *verb,
-                              struct mp_block *block)
+bool mp_block_try_lock(struct mp_pool *pool, const void *ptr, struct mp_block *block)
 {
     const struct mp_span *span = mp_spans_at(&pool->spans, (uintptr_t)ptr);
     block->range = NULL;
+    if (!span || span->range.state != MP_SPAN_LENT)
+        return false;
+    block->lane = span->lane;
+    mp_lane_lock(block->lane);
+    block->range = mp_heap_find(&block->lane->heap, (uintptr_t)ptr);
+    if (!block->range)
+        mp_lane_unlock(block->lane);
+    return block->range != NULL;
+}
+
+millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char *verb,
+                              struct mp_block *block)
+{
+    if (mp_block_try_lock(pool, ptr, block))
+        return MILLPOND_OK;
+    const struct mp_span *span = mp_spans_at(&pool->spans, (uintptr_t)ptr);
     if (!span)
         return mp_fail_not_ours(ptr, verb);
     if (span->range.state != MP_SPAN_LENT)
         return mp_fail_freed(ptr, verb);
-    block->lane = span->lane;
-    mp_lane_lock(block->lane);
-    block->range = mp_heap_find(&block->lane->heap, (uintptr_t)ptr);
-    if (block->range)
-        return MILLPOND_OK;
+    mp_lane_lock(span->lane);
     millpond_status status = explain_miss(span, ptr, verb);
-    mp_lane_unlock(block->lane);
+    mp_lane_unlock(span->lane);
     return status;
 }
 

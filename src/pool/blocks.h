@@ -19,6 +19,9 @@ millpond_status mp_block_lock(struct mp_pool *pool, const void *ptr, const char 
 /* For a pointer that no device's pool holds. */
 millpond_status mp_fail_no_pool(const void *ptr, const char *verb);
 
+/* The same, without an error's text. */
+bool mp_block_try_lock(struct mp_pool *pool, const void *ptr, struct mp_block *block);
+
 /* The public calls, without the checking mode. */
 millpond_status mp_retain(void *ptr);
 millpond_status mp_locate(const void *ptr, void **base, size_t *offset);

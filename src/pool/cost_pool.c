@@ -116,7 +116,7 @@ bool mp_predict_pool(struct mp_cost_device device, millpond_cost *costs, size_t 
     if (!model)
         return false;
     model->device = device;
-    mp_lanes_init(&model->pool.lanes);
+    mp_lanes_init(&model->pool.lanes, &model->pool);
     struct mp_stream_key key = {.kind = MP_STREAM_IDENTIFIED};
     model->lane = mp_lanes_add(&model->pool.lanes, &key);
     bool succeeded = model->lane != NULL;

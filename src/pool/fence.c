@@ -1,6 +1,5 @@
 #include "pool/fence.h"
 
-/* A drain looks at this many small ranges, in case they border on memory that it gave back. */
 #include "pool/drain.h"
 
 /*
@@ -100,7 +99,7 @@ void mp_call_fence(struct mp_call *call)
     uint64_t serial = mp_lane_close_fence(lane);
     if (mp_policy_has_company(&pool->policy))
         mp_lane_relieve(pool, lane);
-    mp_lane_adjust_tolerance(lane, -1);
+    mp_lane_note_fence(lane);
 
     /* Recording takes the driver's own lock, and blocks if the stream's queue is full. */
     mp_unlock(&pool->lock);

@@ -60,12 +60,29 @@ static bool give_up_claim(struct mp_call *call, const struct mp_block *block)
     return true;
 }
 
+/*
+ * Blocks from other streams share a fence, as any-stream frees do. A stream that goes quiet strands
+ * at most one batch. A block with several fences does not linger, since it must pass them in turn.
+ */
+static bool add_to_batch(struct mp_call *call, const struct mp_block *block)
+{
+    struct mp_lane *lane = call->lane;
+    bool may_linger = lane->key.kind == MP_STREAM_IDENTIFIED && !lane->eager_fences &&
+                      !atomic_load(&lane->fence_is_due) && !block->range->claims &&
+                      mp_fence_has_passed(earlier_owners(call, block));
+    if (!give_up_claim(call, block))
+        return false;
+    if (may_linger && !mp_batch_is_full(lane, ++lane->open_frees, lane->open_bytes))
+        atomic_store(&lane->fence_is_due, false);
+    return true;
+}
+
 static bool release(struct mp_call *call, const struct mp_block *block)
 {
     struct mp_lane *lane = call->lane;
     if (block->lane != lane || lane == call->pool->any ||
         !mp_heap_free(&lane->heap, block->range->address))
-        return give_up_claim(call, block);
+        return add_to_batch(call, block);
     if (mp_lane_free_must_fence(lane))
         mp_fence_await(mp_open_fence(lane));
     return true;
@@ -124,6 +141,24 @@ static millpond_status free_in_its_pool(void *ptr, millpond_stream stream)
     millpond_status status = free_in_call(&call, ptr);
     mp_call_end(&call);
     return status;
+}
+
+bool mp_free_visitor(struct mp_lane *lane, uint64_t id, void *ptr, millpond_stream stream)
+{
+    struct mp_call call = {.pool = lane->pool, .lane = lane};
+    bool had_to_queue = mp_pool_lock(call.pool);
+    struct mp_block block;
+    bool is_freed = mp_lane_has_id(lane, id) && mp_block_try_lock(call.pool, ptr, &block);
+    if (is_freed) {
+        if (had_to_queue)
+            mp_lane_note_queueing(lane);
+        is_freed = release(&call, &block);
+        mp_lane_unlock(block.lane);
+    }
+    mp_unlock(&call.pool->lock);
+    if (is_freed && atomic_load(&lane->fence_is_due))
+        mp_fence_after_free(stream);
+    return is_freed;
 }
 
 millpond_status mp_free(void *ptr, millpond_stream stream)

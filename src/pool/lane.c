@@ -2,10 +2,14 @@
 
 #include "os/os.h"
 
+/* It takes this many fences to undo one wait for the pool's lock. */
+#define TOLERANCE_FOR_QUEUEING 8
+
 _Atomic(struct mp_lane *) mp_quick_lanes[MP_QUICK_SETS][2];
 
-void mp_lanes_init(struct mp_lanes *lanes)
+void mp_lanes_init(struct mp_lanes *lanes, struct mp_pool *pool)
 {
+    lanes->pool = pool;
     mp_list_init(&lanes->in_use);
     mp_list_init(&lanes->spare);
 }
@@ -41,6 +45,7 @@ static struct mp_lane *take_spare(struct mp_lanes *lanes)
     if (!lane)
         return NULL;
     atomic_init(&lane->id, MP_NO_ID);
+    lane->pool = lanes->pool;
     lane->timeline.open = 1;
     lane->heap.serial = 1;
     lane->eager_fences = MP_YOUNG_FENCES;
@@ -103,13 +108,18 @@ void mp_lane_publish(struct mp_lane *lane)
     atomic_store(&set[1], atomic_exchange(&set[0], lane));
 }
 
-void mp_lane_adjust_tolerance(struct mp_lane *lane, int eighths)
+void mp_lane_note_queueing(struct mp_lane *lane)
 {
-    unsigned wanted =
-        atomic_load_explicit(&lane->tolerance, memory_order_relaxed) + (unsigned)eighths;
-    if (wanted >= MP_LEAST_TOLERANCE)
-        atomic_store_explicit(&lane->tolerance, (unsigned)mp_min(wanted, MP_MOST_TOLERANCE),
-                              memory_order_relaxed);
+    uint64_t raised = atomic_load(&lane->tolerance) + TOLERANCE_FOR_QUEUEING;
+    atomic_store_explicit(&lane->tolerance, (unsigned)mp_min(raised, MP_MOST_TOLERANCE),
+                          memory_order_relaxed);
+}
+
+void mp_lane_note_fence(struct mp_lane *lane)
+{
+    uint64_t lowered = atomic_load(&lane->tolerance) - 1;
+    atomic_store_explicit(&lane->tolerance, (unsigned)mp_max(lowered, MP_LEAST_TOLERANCE),
+                          memory_order_relaxed);
 }
 
 uint64_t mp_lane_close_fence(struct mp_lane *lane)

@@ -46,6 +46,8 @@ struct mp_lane {
     uint64_t batch_bytes;
     struct mp_heap heap;
 
+    /* Never changes. */
+    struct mp_pool *pool;
     struct mp_stream_key key;
     /* No later call may find it by its key. */
     bool is_orphan;
@@ -154,6 +156,7 @@ MP_INLINE struct mp_lane *mp_quick_lane(uint64_t id)
 #define MP_LANE_BUCKETS 256U
 
 struct mp_lanes {
+    struct mp_pool *pool;
     struct mp_link in_use;
     struct mp_link spare;
     size_t count;
@@ -165,7 +168,7 @@ static inline struct mp_lane *mp_lane_of(struct mp_link *link)
     return MP_CONTAINER(link, struct mp_lane, link);
 }
 
-void mp_lanes_init(struct mp_lanes *lanes);
+void mp_lanes_init(struct mp_lanes *lanes, struct mp_pool *pool);
 struct mp_lane *mp_lanes_find(const struct mp_lanes *lanes, const struct mp_stream_key *key);
 
 /* NULL if host memory has run out. */
@@ -177,8 +180,9 @@ void mp_lanes_retire(struct mp_lanes *lanes, struct mp_lane *lane);
 /* Lets the quick path find an identified stream's lane. */
 void mp_lane_publish(struct mp_lane *lane);
 
-/* Changes the tolerance by `eighths`, within its bounds. */
-void mp_lane_adjust_tolerance(struct mp_lane *lane, int eighths);
+/* These raise and lower its tolerance. */
+void mp_lane_note_queueing(struct mp_lane *lane);
+void mp_lane_note_fence(struct mp_lane *lane);
 
 /* Starts the next fence, and returns the serial of the one that was open. */
 uint64_t mp_lane_close_fence(struct mp_lane *lane);

@@ -7,9 +7,6 @@
 
 #define FEWEST_LANES_SWEPT 64
 
-/* It takes this many fences to undo one wait for the lock. */
-#define TOLERANCE_FOR_QUEUEING 8
-
 /* Readers take no lock. Whoever gives a pool to a context takes this one first. */
 static _Atomic(struct mp_pool *) pools;
 static struct mp_lock pools_lock;
@@ -79,7 +76,7 @@ static struct mp_pool *find_or_make_unused(struct mp_device *device)
         return NULL;
     pool->device = device;
     pool->older = mp_pools();
-    mp_lanes_init(&pool->lanes);
+    mp_lanes_init(&pool->lanes, pool);
     atomic_store(&pools, pool);
     return pool;
 }
@@ -194,9 +191,7 @@ static CUresult use_lane(struct mp_call *call)
 /* The stream has been entered, and is left again on failure. */
 static CUresult enter_pool(struct mp_call *call, const struct mp_context *context)
 {
-    bool had_to_queue = !mp_lock_try(&call->pool->lock);
-    if (had_to_queue)
-        mp_lock_wait(&call->pool->lock);
+    bool had_to_queue = mp_pool_lock(call->pool);
     CUresult result = atomic_load(&call->pool->context) == context
                           ? use_lane(call)
                           : CUDA_ERROR_CONTEXT_IS_DESTROYED;
@@ -204,7 +199,7 @@ static CUresult enter_pool(struct mp_call *call, const struct mp_context *contex
         mp_unlock(&call->pool->lock);
         mp_stream_leave(&call->stream);
     } else if (had_to_queue) {
-        mp_lane_adjust_tolerance(call->lane, TOLERANCE_FOR_QUEUEING);
+        mp_lane_note_queueing(call->lane);
     }
     return result;
 }

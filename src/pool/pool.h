@@ -48,6 +48,15 @@ struct mp_call {
     struct mp_lane *lane;
 };
 
+/* Returns whether it had to queue. */
+static inline bool mp_pool_lock(struct mp_pool *pool)
+{
+    if (mp_lock_try(&pool->lock))
+        return false;
+    mp_lock_wait(&pool->lock);
+    return true;
+}
+
 static inline bool mp_pool_uses_pages(const struct mp_pool *pool)
 {
     return pool->pages.granule && !atomic_load(&pool->device->shareable) && !mp_is_checking();

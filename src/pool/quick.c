@@ -93,10 +93,13 @@ MP_INLINE bool free_quickly(void *ptr, millpond_stream stream)
         return false;
     bool freed = mp_heap_free(&lane->heap, (uintptr_t)ptr);
     bool must_fence = mp_lane_free_must_fence(lane);
+    uint64_t id = atomic_load_explicit(&lane->id, memory_order_relaxed);
     mp_unlock(&lane->lock);
-    if (MP_UNLIKELY(freed && must_fence))
+    if (MP_UNLIKELY(!freed))
+        return mp_free_visitor(lane, id, ptr, stream);
+    if (MP_UNLIKELY(must_fence))
         mp_fence_after_free(stream);
-    return MP_LIKELY(freed);
+    return true;
 }
 
 /* A recording closes the quick path and takes it here, so that the pool does just the same. */

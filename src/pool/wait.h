@@ -17,14 +17,14 @@ CUresult mp_pool_wait(struct mp_pool *pool);
 uint64_t mp_pool_awaitable_bytes(struct mp_pool *pool);
 
 /*
- * A context-wide event costs several microseconds, so any-stream frees share one. A batch grows
- * with the lane's tolerance, so that threads which queue for the pool's lock need it less.
+ * An event costs more than a free, so blocks that leave their lane share one. A batch grows with
+ * the lane's tolerance, so that threads which queue for the pool's lock need it less.
  */
 #define MP_LEAST_BATCH_FREES 32U
 
-static inline bool mp_batch_is_full(const struct mp_lane *any, uint64_t frees, uint64_t bytes)
+static inline bool mp_batch_is_full(const struct mp_lane *lane, uint64_t frees, uint64_t bytes)
 {
-    uint64_t tolerance = atomic_load_explicit(&any->tolerance, memory_order_relaxed);
+    uint64_t tolerance = atomic_load_explicit(&lane->tolerance, memory_order_relaxed);
     return frees >= MP_LEAST_BATCH_FREES / MP_LEAST_TOLERANCE * tolerance ||
            bytes >= MP_LEAST_ALLOWANCE / MP_LEAST_TOLERANCE * tolerance;
 }

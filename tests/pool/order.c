@@ -176,12 +176,26 @@ TEST_AT_EACH_AGE(a_free_on_another_stream_keeps_the_block_from_its_own)
     struct block block = block_new(MP_MIB, own);
     stream_follow(other, own);
     block_use_slowly(&block, other);
-    uint64_t fences = stats().fences;
     block_free(block, other);
-    expect_at_most(fences + 1, stats().fences);
     for (int i = 0; i < 4; i++) {
         block_cycle(MP_MIB, own);
         block_cycle(MP_MIB, other);
+    }
+}
+
+TEST(frees_on_another_stream_share_fences_and_strand_little)
+{
+    CUstream own = stream_new();
+    CUstream other = stream_new();
+    stream_mature(other);
+    for (size_t bytes = 4 * MP_KIB; bytes <= MP_MIB; bytes *= 16) {
+        uint64_t fences = stats().fences;
+        for (int i = 0; i < 500; i++) {
+            block_free(block_new(bytes, own), other);
+            stream_finish(other);
+            expect_at_most(stats().pending_bytes, mp_min(32 * bytes, 16 * MP_MIB) + 4 * MP_KIB);
+        }
+        expect_at_most(stats().fences - fences, 50);
     }
 }
 

@@ -12,7 +12,7 @@ static struct mp_lanes lanes;
 static struct mp_lane *lane_new(void)
 {
     if (lanes.count == 0)
-        mp_lanes_init(&lanes);
+        mp_lanes_init(&lanes, NULL);
     struct mp_stream_key key = {.kind = MP_STREAM_IDENTIFIED, .id = lanes.count + 1};
     struct mp_lane *lane = mp_lanes_add(&lanes, &key);
     expect(lane, "no host memory");
