@@ -9,12 +9,13 @@ build=$(realpath -m "${1:?usage: $0 BUILD_FOLDER}")
 cd "$(dirname "$0")/.."
 sysroot=$build/sysroot
 
-# Other drivers' profiles, and tests that take a minute or more under qemu.
-not_for_arm='\.(multi|old|cuda11|cuda12|novmm|smallva)$|^(page|fuzz|faults)\.|^adapters\.manual'
+# Other drivers' profiles, and long tests of what is the same on every processor.
+not_needed='\.(multi|old|cuda11|cuda12|novmm|smallva)$'
+not_needed+='|^(page\.|fuzz\.|faults\.|adapters\.manual|replay\.workloads)'
 # The machine's shell cannot start ARM programs, and qemu does not hand down an ignored SIGHUP.
 not_for_qemu='^(explain\.command|explain\.report|run\.signals)$'
-# All that maps, registers or guards host memory.
-with_large_pages='^(host|record|check)\.|^(pool\.orin|doctor\.exam\..*)$'
+# All that maps or registers host memory.
+with_large_pages='^(host|record)\.|^(pool\.orin|doctor\.exam\..*)$'
 with_large_pages+='|^emulator\.(memory|copies|registration)$'
 
 # With lists and a cache of its own, apt leaves the machine's packages and architectures alone.
@@ -40,7 +41,7 @@ run_tests() {
     printf '\nWith pages of %s bytes\n' "$1"
     QEMU_PAGESIZE=$1 QEMU_LD_PREFIX=$sysroot MILLPOND_TEST_PHASES=4 \
         ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" \
-        --label-exclude gpu --exclude-regex "$not_for_arm|$not_for_qemu" "${@:2}"
+        --label-exclude gpu --exclude-regex "$not_needed|$not_for_qemu" "${@:2}"
 }
 
 scripts/install-packages.sh build arm64
