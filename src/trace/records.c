@@ -10,6 +10,16 @@ bool mp_records_are_next(FILE *file)
     return ungetc(getc(file), file) == (unsigned char)MP_RECORDING_MAGIC[0];
 }
 
+static bool holds_name(const char *bytes, size_t length)
+{
+    static const char name[] = "MILLPOND";
+    for (size_t at = 0; at + strlen(name) <= length; at++) {
+        if (memcmp(bytes + at, name, strlen(name)) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool check_start(const struct mp_preamble *preamble, size_t length,
                         struct mp_problem *problem)
 {
@@ -21,8 +31,7 @@ static bool check_start(const struct mp_preamble *preamble, size_t length,
     if (memcmp(preamble->magic, MP_RECORDING_MAGIC, compared) == 0)
         return length == sizeof *preamble ||
                mp_problem_set(problem, 0, "the recording is cut off before its first record");
-    if (memmem(preamble, length, "MILLPOND", strlen("MILLPOND")) &&
-        memchr(preamble, '\x1A', length))
+    if (holds_name((const char *)preamble, length) && memchr(preamble, '\x1A', length))
         return mp_problem_set(problem, 0,
                               "the recording was altered as if it were text; copy it as binary");
     return mp_problem_set(problem, 0, "this is not a Millpond recording");
