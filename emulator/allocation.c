@@ -7,9 +7,9 @@
 #include "calls.h"
 #include "capture.h"
 #include "holes.h"
+#include "system.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #define LARGEST_PACKED_BYTES (2 * MIB - 512)
 
@@ -130,7 +130,7 @@ static void give_memory(const struct allocation *allocation)
     if (region->kind == REGION_MANAGED)
         device_give(region->device, bytes);
     if (allocation->backing.host)
-        munmap(allocation->backing.host, bytes);
+        system_unmap(allocation->backing.host, bytes);
     else if (allocation->granule)
         unpack(region->device, start, round_up(bytes, ALIGNMENT_BYTES), allocation->granule);
     else

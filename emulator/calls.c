@@ -3,6 +3,7 @@
 #include "control.h"
 #include "profile.h"
 #include "report.h"
+#include "system.h"
 #include "thread.h"
 
 #include <stdlib.h>
@@ -111,7 +112,7 @@ CUresult cuInit(unsigned flags)
     TRY(profile_read(&profile));
     if (profile.device_count == 0)
         return CUDA_ERROR_NO_DEVICE;
-    if (pthread_atfork(NULL, NULL, note_fork) != 0 || atexit(note_exit) != 0)
+    if (!system_on_fork(NULL, NULL, note_fork) || atexit(note_exit) != 0)
         give_up("fork and exit handlers");
     atomic_store_explicit(&state, PROCESS_INITIALISED, memory_order_release);
     return CUDA_SUCCESS;

@@ -2,10 +2,9 @@
 #include "allocation.h"
 #include "calls.h"
 #include "report.h"
+#include "system.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     /* Portable, mapped and write-combined. */
@@ -28,8 +27,8 @@ static struct region *adopt(enum region_kind kind, struct context *context, void
 /* NULL if the host has none. A registration in the way has lost its memory, and is dropped. */
 static void *map_host_memory(size_t bytes)
 {
-    void *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (host == MAP_FAILED)
+    void *host = system_map(bytes);
+    if (!host)
         return NULL;
     for (struct region *stale; (stale = space_first((uintptr_t)host, (uintptr_t)host + bytes));) {
         violation("the memory at %#" PRIx64 " was unmapped while registered", stale->range.start);
@@ -74,12 +73,9 @@ CUresult cuMemFreeHost(void *pointer)
     return allocation_wait_and_free((uintptr_t)pointer, REGION_PINNED);
 }
 
-/* msync fails on addresses that nothing is mapped at, and otherwise does nothing here. */
 static bool is_host_memory(uint64_t start, uint64_t bytes)
 {
-    uint64_t lead = start % (uint64_t)sysconf(_SC_PAGESIZE);
-    return start != 0 && start + bytes > start &&
-           msync(as_pointer(start - lead), lead + bytes, MS_ASYNC) == 0;
+    return start != 0 && start + bytes > start && system_is_mapped(start, bytes);
 }
 
 CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags)

@@ -6,13 +6,10 @@
  */
 #include "queue.h"
 
+#include "system.h"
 #include "workers.h"
 
 #include <stdlib.h>
-#include <time.h>
-
-/* The host opens a gate by a store that nothing announces. */
-static const struct timespec gate_poll_interval = {.tv_nsec = 100000};
 
 struct task {
     struct link link;
@@ -44,10 +41,11 @@ static void finish_first_task(struct lane *lane)
     lane->done++;
 }
 
+/* The host opens a gate by a store that nothing announces. */
 static void pause_between_polls(void *unused)
 {
     (void)unused;
-    nanosleep(&gate_poll_interval, NULL);
+    system_nap();
 }
 
 static void watch_gates(void)

@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include "control.h"
+#include "system.h"
 #include "thread.h"
 
 #include <inttypes.h>
@@ -34,7 +35,7 @@ static void unlock_text(void)
 
 __attribute__((constructor)) static void guard_forks(void)
 {
-    if (pthread_atfork(lock_text, unlock_text, unlock_text) != 0)
+    if (!system_on_fork(lock_text, unlock_text, unlock_text))
         give_up("fork handlers");
 }
 

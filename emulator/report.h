@@ -3,6 +3,7 @@
 #define MILLPOND_EMULATOR_REPORT_H
 
 #include "base.h"
+#include "os/compiler.h"
 
 enum live_kind {
     LIVE_EVENTS,
@@ -19,7 +20,7 @@ enum live_kind {
 void live_add(enum live_kind kind, int step);
 
 /* Counts a violation by the call in progress, whose name starts the text. */
-__attribute__((format(printf, 1, 2))) void violation(const char *format, ...);
+MP_PRINTF(1, 2) void violation(const char *format, ...);
 
 /* For a handle that names no live `kind`. Unless it is NULL, that is a violation. */
 void report_bad_handle(const char *kind, uint64_t handle);

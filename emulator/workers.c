@@ -1,8 +1,8 @@
 #include "workers.h"
 
+#include "system.h"
 #include "thread.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 enum {
@@ -48,28 +48,14 @@ static void *serve(void *unused)
     return unused;
 }
 
-/* Signals are the program's, and must reach one of its own threads. */
-static void add_worker(void)
-{
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t worker;
-    if (pthread_create(&worker, NULL, serve, NULL) != 0)
-        give_up("threads");
-    pthread_detach(worker);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-}
-
 void workers_start(struct job job)
 {
     struct waiting_job *waiting = new_zeroed(sizeof *waiting);
     waiting->job = job;
     list_append(&jobs, &waiting->link);
     if (spare_workers == 0) {
-        add_worker();
+        if (!system_start_thread(serve))
+            give_up("threads");
         return;
     }
     spare_workers--;
