@@ -1,4 +1,19 @@
-# Stops, naming all that is missing at once, if the command cannot be built.
+# Gathers the command's libraries in millpond_report_needs, or stops, naming all that is missing.
+add_library(millpond_report_needs INTERFACE)
+
+if(WIN32)
+    find_path(MILLPOND_JANSSON_INCLUDE_DIR jansson.h)
+    find_library(MILLPOND_JANSSON_LIBRARY jansson)
+    if(NOT MILLPOND_JANSSON_INCLUDE_DIR OR NOT MILLPOND_JANSSON_LIBRARY)
+        message(FATAL_ERROR "To build, the millpond command needs jansson. Name its folder in "
+            "CMAKE_PREFIX_PATH, or add -DMILLPOND_COMMAND=OFF to build the library alone.")
+    endif()
+    target_include_directories(millpond_report_needs SYSTEM INTERFACE
+        ${MILLPOND_JANSSON_INCLUDE_DIR})
+    target_link_libraries(millpond_report_needs INTERFACE ${MILLPOND_JANSSON_LIBRARY})
+    return()
+endif()
+
 include(CheckLibraryExists)
 find_package(PkgConfig QUIET)
 
@@ -31,3 +46,6 @@ if(missing)
         "  for CMake:       -DMILLPOND_COMMAND=OFF\n"
         "  for pip:         --config-settings=cmake.define.MILLPOND_COMMAND=OFF\n")
 endif()
+
+pkg_check_modules(REPORT REQUIRED IMPORTED_TARGET GLOBAL libdw libelf jansson)
+target_link_libraries(millpond_report_needs INTERFACE PkgConfig::REPORT)

@@ -12,16 +12,18 @@ else()
 endif()
 
 install(TARGETS ${libraries} EXPORT Millpond
-    LIBRARY DESTINATION lib ${links} ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+    RUNTIME DESTINATION bin LIBRARY DESTINATION lib ${links}
+    ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY include/ DESTINATION include)
 if(MILLPOND_COMMAND)
     install(TARGETS millpond_cli RUNTIME DESTINATION bin)
 endif()
 
-# Both are named libcuda.so.1, so each has a folder where the loader never looks by itself.
+# Both have the driver's name, so each has a folder where the loader never looks by itself.
 foreach(driver emulator dropin)
     if(TARGET millpond_${driver})
-        install(TARGETS millpond_${driver} LIBRARY DESTINATION lib/millpond/${driver} ${links})
+        install(TARGETS millpond_${driver} RUNTIME DESTINATION lib/millpond/${driver}
+            LIBRARY DESTINATION lib/millpond/${driver} ${links})
     endif()
 endforeach()
 
@@ -33,10 +35,12 @@ install(FILES ${PROJECT_BINARY_DIR}/MillpondConfigVersion.cmake DESTINATION lib/
 
 # Neither pkg-config nor man looks inside a Python package.
 if(NOT SKBUILD)
-    configure_file(cmake/millpond.pc.in millpond.pc @ONLY)
-    install(FILES ${PROJECT_BINARY_DIR}/millpond.pc DESTINATION lib/pkgconfig)
     install(FILES LICENSE README.md DESTINATION share/doc/millpond)
     install(DIRECTORY docs DESTINATION share/doc/millpond)
+endif()
+if(NOT SKBUILD AND NOT WIN32)
+    configure_file(cmake/millpond.pc.in millpond.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/millpond.pc DESTINATION lib/pkgconfig)
     if(MILLPOND_COMMAND)
         configure_file(man/millpond.1.in millpond.1 @ONLY)
         install(FILES ${PROJECT_BINARY_DIR}/millpond.1 DESTINATION share/man/man1)

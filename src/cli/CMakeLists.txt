@@ -3,8 +3,14 @@ file(GLOB trace_sources CONFIGURE_DEPENDS ../trace/*.c)
 add_library(millpond_trace STATIC ${trace_sources})
 target_include_directories(millpond_trace PUBLIC ..)
 
-file(GLOB command_sources CONFIGURE_DEPENDS *.c)
+file(GLOB command_sources CONFIGURE_DEPENDS *.c ../os/*_command.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+keep_this_platform(command_sources)
+if(WIN32)
+    # These serve only `run` and `explain`.
+    list(FILTER command_sources EXCLUDE REGEX
+        "/(run[a-z_]*|explain[a-z_]*|child|counters|links|preload)\\.c$")
+endif()
 add_library(millpond_commands STATIC ${command_sources})
 target_link_libraries(millpond_commands PUBLIC millpond_report millpond_trace millpond_inner)
 
@@ -15,3 +21,18 @@ set_target_properties(millpond_trace millpond_commands PROPERTIES
 add_executable(millpond_cli main.c)
 target_link_libraries(millpond_cli PRIVATE millpond_commands)
 set_target_properties(millpond_cli PROPERTIES OUTPUT_NAME millpond)
+forbid_extensions(millpond_trace millpond_commands millpond_cli)
+
+# Windows' shells leave wildcards to the program.
+if(MSVC)
+    target_sources(millpond_cli PRIVATE millpond.manifest)
+    target_link_options(millpond_cli PRIVATE setargv.obj)
+    # The DLL's has the same name.
+    set_target_properties(millpond_cli PROPERTIES PDB_NAME millpond_cli)
+elseif(MINGW)
+    enable_language(RC)
+    target_sources(millpond_cli PRIVATE millpond.rc)
+    set_source_files_properties(millpond.rc PROPERTIES
+        OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/millpond.manifest)
+    target_link_options(millpond_cli PRIVATE -l:CRT_glob.o)
+endif()

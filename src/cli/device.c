@@ -1,18 +1,15 @@
 #include "cli/device.h"
 
+#include "cli/path.h"
 #include "os/error.h"
 #include "os/os.h"
+#include "os/process.h"
 #include "os/size.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#define DRIVER_NAME "libcuda.so.1"
-#define EMULATOR_FROM_COMMAND "../lib/millpond/emulator/" DRIVER_NAME
+#define EMULATOR_FROM_COMMAND "../lib/millpond/emulator/" MP_DRIVER_FILE
 #define EMULATOR_DEFAULT_BYTES (80 * MP_GIB)
 #define EMULATOR_MAX_BYTES (4096 * MP_GIB)
 /* More than a context takes of the device. */
@@ -25,30 +22,27 @@ void mp_device_request_size(uint64_t bytes)
     uint64_t size = mp_min(mp_round_up(bytes + CONTEXT_BYTES, MP_GIB), EMULATOR_MAX_BYTES);
     char text[24];
     snprintf(text, sizeof text, "%" PRIu64, size);
-    setenv("MILLPOND_EMULATOR_MEMORY", text, 0);
+    mp_os_suggest_variable("MILLPOND_EMULATOR_MEMORY", text);
 }
 
-static bool locate_emulator(char *path, size_t capacity)
+static bool locate_emulator(struct mp_path *path)
 {
-    size_t room = capacity - sizeof EMULATOR_FROM_COMMAND;
-    ssize_t length = readlink("/proc/self/exe", path, room);
-    char *slash = length > 0 && (size_t)length < room ? memrchr(path, '/', (size_t)length) : NULL;
-    if (slash)
-        memcpy(slash + 1, EMULATOR_FROM_COMMAND, sizeof EMULATOR_FROM_COMMAND);
-    return slash != NULL;
+    struct mp_os_module command;
+    return mp_os_module_at(0, &command) &&
+           mp_path_beside(path, command.path, EMULATOR_FROM_COMMAND);
 }
 
 /* Leaves the name of the driver that was opened in `path`. */
-static millpond_status open_driver(struct mp_device *device, char *path, size_t capacity)
+static millpond_status open_driver(struct mp_device *device, struct mp_path *path)
 {
-    snprintf(path, capacity, "%s", DRIVER_NAME);
+    *path = (struct mp_path){MP_DRIVER_FILE};
     if (mp_driver_open(NULL) == MILLPOND_OK)
         return MILLPOND_OK;
     snprintf(device->fallback_reason, sizeof device->fallback_reason, "%s", millpond_last_error());
 
     char cause[512] = "cannot find this program's folder";
-    if (locate_emulator(path, capacity)) {
-        if (mp_driver_open(path) == MILLPOND_OK)
+    if (locate_emulator(path)) {
+        if (mp_driver_open(path->text) == MILLPOND_OK)
             return MILLPOND_OK;
         snprintf(cause, sizeof cause, "%s", millpond_last_error());
     }
@@ -88,11 +82,11 @@ static CUresult enter_context(struct mp_device *device)
 millpond_status mp_device_open(struct mp_device *device)
 {
     *device = (struct mp_device){0};
-    char path[PATH_MAX];
-    millpond_status status = open_driver(device, path, sizeof path);
+    struct mp_path path;
+    millpond_status status = open_driver(device, &path);
     if (status != MILLPOND_OK)
         return status;
-    detect_emulator(device, path);
+    detect_emulator(device, path.text);
     CUresult result = enter_context(device);
     return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, "open the device");
 }

@@ -10,7 +10,8 @@
 #define EMULATED_ROWS 16
 /* A buffer takes at most this part of what is free, which an integrated GPU shares with it. */
 #define PARTS_OF_FREE 4
-#define PAGE_BYTES 4096
+/* A stride that reaches every page, since no system has smaller ones. */
+#define SMALLEST_PAGE_BYTES 4096
 
 struct bench {
     struct mp_doctor_exam *exam;
@@ -70,7 +71,7 @@ static void time_passes(struct bench *bench, enum mp_doctor_memory memory)
     /* Pages that were never written all read as one page of zeros, which stays in the cache. */
     volatile char *bytes = bench->buffers.host;
     MP_ASSERT(bytes);
-    for (size_t i = 0; i < bench->host_bytes; i += PAGE_BYTES)
+    for (size_t i = 0; i < bench->host_bytes; i += SMALLEST_PAGE_BYTES)
         bytes[i] = 1;
     time_pass(bench, memory, MP_SPEED_WRITE, LEAST_BYTES, bench->host_bytes);
     time_pass(bench, memory, MP_SPEED_READ, LEAST_BYTES, bench->host_bytes);

@@ -1,15 +1,14 @@
 /* The driver, its devices and the variables; or what is missing, and what to check. */
 #include "cli/doctor_exam.h"
 
+#include "os/command.h"
 #include "os/os.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define DRIVER_NAME "libcuda.so.1"
 #define VARIABLE_ADVICE "Correct the variable, or unset it."
+#define REPEAT_ADVICE "Check that CUDA_VISIBLE_DEVICES names each GPU only once."
 
 /* Told apart by the words of mp_driver_open, which end in the driver's result. The last is any. */
 static const struct diagnosis {
@@ -17,9 +16,27 @@ static const struct diagnosis {
     enum mp_doctor_fault fault;
     const char *advice;
 } diagnoses[] = {
+#if defined(_WIN32)
+    {"cannot load", MP_FAULT_NO_DRIVER,
+     "Install NVIDIA's driver, which puts " MP_DRIVER_FILE " in the System32 folder. Remove any "
+     "other file of that name from the program's folder."},
+    {" lacks ", MP_FAULT_BROKEN_DRIVER,
+     "That library is damaged or too old. Remove it if it is in the program's folder, or else "
+     "reinstall NVIDIA's driver."},
+    {"(34)", MP_FAULT_BROKEN_DRIVER,
+     "That library is the toolkit's stub, which is only for linking. Remove it from the program's "
+     "folder, and install NVIDIA's driver if there is no other."},
+    {"(100)", MP_FAULT_NO_DEVICE,
+     "Check that `nvidia-smi` lists a GPU, and that CUDA_VISIBLE_DEVICES does not hide it."},
+    {"(101)", MP_FAULT_NO_DEVICE, REPEAT_ADVICE},
+    {"", MP_FAULT_BROKEN_DRIVER,
+     "Check that `nvidia-smi` works and that Device Manager shows no fault. Restart after an "
+     "upgrade."},
+#else
     {"cannot load", MP_FAULT_NO_DRIVER,
      "Install NVIDIA's driver, and check that `ldconfig -p` or LD_LIBRARY_PATH leads to a "
-     "sound " DRIVER_NAME ". A container needs the host's, as `docker run --gpus all` gives it."},
+     "sound " MP_DRIVER_FILE
+     ". A container needs the host's, as `docker run --gpus all` gives it."},
     {" lacks ", MP_FAULT_BROKEN_DRIVER,
      "That library is a stub, damaged or too old. Take its folder off LD_LIBRARY_PATH, or "
      "reinstall NVIDIA's driver."},
@@ -29,7 +46,7 @@ static const struct diagnosis {
     {"(100)", MP_FAULT_NO_DEVICE,
      "Check that `nvidia-smi` lists a GPU, that CUDA_VISIBLE_DEVICES does not hide it, and that "
      "this user may open /dev/nvidia*."},
-    {"(101)", MP_FAULT_NO_DEVICE, "Check that CUDA_VISIBLE_DEVICES names each GPU only once."},
+    {"(101)", MP_FAULT_NO_DEVICE, REPEAT_ADVICE},
     {"(802)", MP_FAULT_BROKEN_DRIVER,
      "The system is not ready. With NVSwitch, check that nvidia-fabricmanager is running."},
     {"(803)", MP_FAULT_BROKEN_DRIVER,
@@ -39,6 +56,7 @@ static const struct diagnosis {
      "This GPU cannot use a compatibility library. Take cuda/compat off the library path."},
     {"", MP_FAULT_BROKEN_DRIVER,
      "Check that `nvidia-smi` works and that the nvidia_uvm module is loaded, and read `dmesg`."},
+#endif
 };
 
 static bool diagnose(struct mp_doctor_report *report)
@@ -57,12 +75,11 @@ static bool diagnose(struct mp_doctor_report *report)
 static void identify_library(struct mp_doctor_exam *exam)
 {
     const char *reason = NULL;
-    exam->library = mp_os_library_open(DRIVER_NAME, &reason);
+    exam->library = mp_os_library_open(MP_DRIVER_FILE, &reason);
     if (!exam->library)
         return;
-    struct link_map *map = NULL;
-    bool is_located = dlinfo(exam->library, RTLD_DI_LINKMAP, &map) == 0;
-    exam->report->driver_path = is_located ? map->l_name : DRIVER_NAME;
+    const char *path = mp_os_library_path(exam->library);
+    exam->report->driver_path = path ? path : MP_DRIVER_FILE;
     exam->report->is_emulated =
         mp_os_library_find(exam->library, "millpond_emulator_violations") != NULL;
 }

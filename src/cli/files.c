@@ -4,10 +4,7 @@
 #include "trace/format.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdio.h>
 
 enum content {
     CONTENT_NONE,
@@ -21,18 +18,19 @@ enum content {
 static enum content inspect(const char *path, struct mp_preamble *preamble)
 {
     *preamble = (struct mp_preamble){.run = 0};
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return errno == ENOENT ? CONTENT_NONE : CONTENT_UNKNOWN;
-    if (!S_ISREG(status.st_mode))
-        return CONTENT_OTHER;
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
+    enum mp_os_file_kind kind = mp_os_file_kind(path);
+    if (kind == MP_OS_FILE_ABSENT)
+        return CONTENT_NONE;
+    if (kind != MP_OS_FILE_PLAIN)
+        return kind == MP_OS_FILE_UNKNOWN ? CONTENT_UNKNOWN : CONTENT_OTHER;
+    FILE *file = fopen(path, "rb");
+    if (!file)
         return CONTENT_UNKNOWN;
-    ssize_t length = read(file, preamble, sizeof *preamble);
-    close(file);
-    if (length <= 0)
-        return length == 0 ? CONTENT_NONE : CONTENT_UNKNOWN;
+    size_t length = fread(preamble, 1, sizeof *preamble, file);
+    bool has_failed = ferror(file);
+    fclose(file);
+    if (length == 0)
+        return has_failed ? CONTENT_UNKNOWN : CONTENT_NONE;
     return memcmp(preamble->magic, MP_RECORDING_MAGIC, sizeof preamble->magic) == 0
                ? CONTENT_RECORDING
                : CONTENT_OTHER;
@@ -43,25 +41,20 @@ static bool cannot_write(const char *path, struct mp_problem *problem)
     return mp_problem_set(problem, 0, "cannot write %s: %s", path, strerror(errno));
 }
 
-/* Permissions alone do not tell: root may not create files in /proc either. */
 static bool can_create_beside(const char *path)
 {
-    struct mp_path trial;
-    int file = mp_path_beside(&trial, path, ".millpond-XXXXXX") ? mkstemp(trial.text) : -1;
-    if (file < 0)
-        return false;
-    close(file);
-    unlink(trial.text);
-    return true;
+    struct mp_path folder;
+    return mp_path_beside(&folder, path, ".") && mp_os_can_create_in(folder.text);
 }
 
 static bool can_write(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return errno == ENOENT && can_create_beside(path);
-    errno = EISDIR;
-    return !S_ISDIR(status.st_mode) && access(path, W_OK) == 0;
+    enum mp_os_file_kind kind = mp_os_file_kind(path);
+    if (kind == MP_OS_FILE_ABSENT)
+        return can_create_beside(path);
+    if (kind == MP_OS_FILE_FOLDER)
+        errno = EISDIR;
+    return (kind == MP_OS_FILE_PLAIN || kind == MP_OS_FILE_SPECIAL) && mp_os_may_write(path);
 }
 
 bool mp_file_check_for_recording(const char *path, struct mp_problem *problem)
@@ -93,17 +86,17 @@ bool mp_file_absolute(const char *name, struct mp_path *path, struct mp_problem 
 {
     struct mp_path relative;
     struct mp_path folder;
-    return (mp_path_beside(&relative, name, ".") && realpath(relative.text, folder.text) &&
+    return (mp_path_beside(&relative, name, ".") &&
+            mp_os_absolute_path(relative.text, folder.text) &&
             mp_path_join(path, folder.text, mp_file_name(name))) ||
            cannot_write(name, problem);
 }
 
 bool mp_file_is_same(const char *first, const char *second)
 {
-    struct stat statuses[2];
-    if (stat(first, &statuses[0]) == 0 && stat(second, &statuses[1]) == 0)
-        return S_ISREG(statuses[0].st_mode) && statuses[0].st_dev == statuses[1].st_dev &&
-               statuses[0].st_ino == statuses[1].st_ino;
+    enum mp_os_file_kind kind = mp_os_file_kind(first);
+    if (kind != MP_OS_FILE_ABSENT)
+        return kind == MP_OS_FILE_PLAIN && mp_os_is_same_file(first, second);
     struct mp_path paths[2];
     struct mp_problem problem;
     return mp_file_absolute(first, &paths[0], &problem) &&

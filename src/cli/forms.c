@@ -49,7 +49,7 @@ static bool write_file(const char *path, form_writer writer, const struct mp_rep
 {
     if (!mp_file_check_for_output(path, problem))
         return false;
-    FILE *file = fopen(path, "we");
+    FILE *file = fopen(path, "wb");
     bool is_written = file && writer(file, report);
     int error = errno;
     if (file && fclose(file) != 0 && is_written) {

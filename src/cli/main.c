@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/cost.h"
 #include "millpond.h"
+#include "os/command.h"
 #include "trace/escape.h"
 
 #include <errno.h>
@@ -66,6 +67,7 @@ static enum mp_exit dispatch(char **arguments)
 
 int main(int argument_count, char **arguments)
 {
+    mp_os_prepare_streams();
     if (argument_count < 2) {
         print_help(stderr);
         return MP_EXIT_BAD_INPUT;

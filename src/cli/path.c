@@ -1,12 +1,13 @@
 #include "cli/path.h"
 
+#include "os/os.h"
+
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 static bool fits(int length)
 {
-    if (length >= 0 && length < PATH_MAX)
+    if (length >= 0 && length < MP_PATH_CAPACITY)
         return true;
     errno = ENAMETOOLONG;
     return false;
@@ -19,7 +20,6 @@ bool mp_path_join(struct mp_path *path, const char *folder, const char *name)
 
 bool mp_path_beside(struct mp_path *path, const char *file, const char *name)
 {
-    const char *slash = strrchr(file, '/');
-    int folder_length = slash ? (int)(slash + 1 - file) : 0;
+    int folder_length = (int)(mp_os_file_name(file) - file);
     return fits(snprintf(path->text, sizeof path->text, "%.*s%s", folder_length, file, name));
 }

@@ -2,11 +2,12 @@
 #ifndef MILLPOND_CLI_PATH_H
 #define MILLPOND_CLI_PATH_H
 
-#include <limits.h>
+#include "os/command.h"
+
 #include <stdbool.h>
 
 struct mp_path {
-    char text[PATH_MAX];
+    char text[MP_PATH_CAPACITY];
 };
 
 /* Both return false, and set errno, if the result is too long. */

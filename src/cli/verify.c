@@ -1,16 +1,16 @@
 #include "cli/verify.h"
 
 #include "cli/pattern.h"
+#include "heap/tree.h"
 #include "os/error.h"
 
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 
 #define ALIGNMENT 512
 
 struct range {
-    uintptr_t start;
+    struct mp_node node;
     const struct mp_step *allocation;
 };
 
@@ -19,39 +19,38 @@ struct verifier {
     struct mp_patterns patterns;
     /* By block, and a search tree of those that are live. */
     struct range *ranges;
-    void *live;
+    struct mp_node *live;
 };
 
-/* Ranges that overlap compare equal, so inserting one finds any that it overlaps. */
-static int compare_ranges(const void *left, const void *right)
+/* Live ranges are disjoint, so the last one to start before a range ends is the one to ask. */
+static const struct range *find_overlap(struct mp_node *live, uint64_t start, uint64_t bytes)
 {
-    const struct range *a = left;
-    const struct range *b = right;
-    if (a->start + a->allocation->bytes <= b->start)
-        return -1;
-    return a->start >= b->start + b->allocation->bytes;
+    struct mp_node *node = mp_tree_floor(live, start + bytes - 1);
+    const struct range *last = node ? MP_CONTAINER(node, struct range, node) : NULL;
+    return last && last->node.address + last->allocation->bytes > start ? last : NULL;
 }
 
 static bool admit_range(struct verifier *verifier, const struct mp_step *step)
 {
     struct mp_outcome *outcome = verifier->pass.outcome;
     struct range *range = &verifier->ranges[step->block];
-    *range = (struct range){(uintptr_t)verifier->pass.blocks[step->block], step};
-    if (range->start == 0 || range->start % ALIGNMENT != 0) {
+    uintptr_t start = (uintptr_t)verifier->pass.blocks[step->block];
+    *range = (struct range){{.address = start}, step};
+    if (start == 0 || start % ALIGNMENT != 0) {
         outcome->ending = MP_FAILED;
         return mp_problem_set(&outcome->problem, step->line,
                               "verification failed: 0x%" PRIxPTR " is null or not aligned to %d",
-                              range->start, ALIGNMENT);
+                              start, ALIGNMENT);
     }
-    struct range **found = tsearch(range, &verifier->live, compare_ranges);
-    if (!found)
-        return mp_outcome_check(outcome, mp_fail_host_memory(), step->line);
-    if (*found == range)
+    const struct range *other = find_overlap(verifier->live, start, step->bytes);
+    if (!other) {
+        mp_tree_insert(&verifier->live, &range->node);
         return true;
+    }
     outcome->ending = MP_FAILED;
     return mp_problem_set(&outcome->problem, step->line,
                           "verification failed: this block overlaps the live block of %s %u",
-                          mp_trace_line_word(verifier->pass.trace), (*found)->allocation->line);
+                          mp_trace_line_word(verifier->pass.trace), other->allocation->line);
 }
 
 static bool verify_step(struct verifier *verifier, const struct mp_step *step)
@@ -60,7 +59,7 @@ static bool verify_step(struct verifier *verifier, const struct mp_step *step)
     if (!step->is_free)
         return mp_pass_allocate(pass, step) && admit_range(verifier, step) &&
                mp_patterns_fill(&verifier->patterns, step);
-    tdelete(&verifier->ranges[step->block], &verifier->live, compare_ranges);
+    mp_tree_remove(&verifier->live, &verifier->ranges[step->block].node);
     return mp_pass_order(pass, step) && mp_patterns_read(&verifier->patterns, step) &&
            mp_pass_free(pass, step);
 }
@@ -78,12 +77,6 @@ static bool verify_steps(struct verifier *verifier)
             return false;
     }
     return mp_patterns_compare(&verifier->patterns);
-}
-
-/* The tree's keys belong to the array of ranges. */
-static void keep_range(void *range)
-{
-    (void)range;
 }
 
 static bool check_race_detector(const struct mp_device *device, struct mp_outcome *outcome)
@@ -108,7 +101,6 @@ bool mp_verify(const struct mp_trace *trace, const struct mp_allocator *allocato
         mp_patterns_open(&verifier.patterns, &verifier.pass))
         verify_steps(&verifier);
     mp_patterns_close(&verifier.patterns);
-    tdestroy(verifier.live, keep_range);
     free(verifier.ranges);
     return mp_pass_end(&verifier.pass) && check_race_detector(device, outcome);
 }

@@ -9,6 +9,7 @@
 #undef strcasecmp
 #define strcasecmp _stricmp
 #define getc_unlocked _getc_nolock
+#define putc_unlocked _putc_nolock
 #else
 #include <strings.h>
 #endif

@@ -1,5 +1,6 @@
 /* What a report could not see. */
 #include "report/analysis.h"
+#include "report/symbols_file.h"
 #include "report/text_sections.h"
 #include "trace/array.h"
 
@@ -100,8 +101,7 @@ static void add_blind_spots(struct list *list, const struct mp_process_report *p
     }
     const char *missing = mp_symbols_missing(process->symbols);
     if (missing)
-        add(list, "%.200s is gone or has changed since the recording, so its calls have no names.",
-            missing);
+        add(list, "%.200s %s, so its calls have no names.", missing, mp_code_file_excuse);
 }
 
 bool mp_caveats_gather(struct mp_report *report)

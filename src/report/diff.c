@@ -19,9 +19,10 @@ static bool add_sites(struct mp_diff *diff, enum mp_side side)
         const struct mp_site_summary *site = &process->sites.items[i];
         const struct mp_place *place = &site->origin->place;
         struct mp_site_change *change = &diff->sites.items[diff->sites.count++];
-        change->function = strndup(place->function, lasting_length(place));
+        change->function = strdup(place->function);
         if (!change->function)
             return false;
+        change->function[lasting_length(place)] = '\0';
         change->file = mp_file_name(place->file);
         change->tag = site->tag;
         change->kind = site->kind;

@@ -121,7 +121,8 @@ static uint64_t add_text(struct mp_html *html, const char *prefix, const char *t
 {
     /* With room for the last character to pass the limit, and for an ellipsis at each end. */
     char safe[SENTENCES_BYTES + 16];
-    if (*escape(text, stpcpy(safe, prefix), limit)) {
+    memcpy(safe, prefix, strlen(prefix) + 1);
+    if (*escape(text, safe + strlen(prefix), limit)) {
         memcpy(safe + strlen(safe), ELLIPSIS, sizeof ELLIPSIS);
         html->has_cut_texts = true;
     }

@@ -1,4 +1,5 @@
 /* What the page says of the whole report, and the row of each process. */
+#include "os/os.h"
 #include "os/size.h"
 #include "report/html_data.h"
 
@@ -43,9 +44,7 @@ static void add_caveats(struct mp_html *html, const struct mp_report *report)
 /* Without its folders, which say more about a user than a shared page should. */
 static const char *file_name(const struct mp_recording *recording)
 {
-    const char *path = recording->path ? recording->path : "";
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return mp_os_file_name(recording->path ? recording->path : "");
 }
 
 #define PROCESS_COLUMNS                                                                            \

@@ -26,7 +26,9 @@ json_t *mp_json_of_text(const char *text)
     while (*text) {
         uint32_t character = 0;
         size_t length = mp_utf8_decode(text, &character);
-        end = length > 0 ? mempcpy(end, text, length) : stpcpy(end, REPLACEMENT);
+        size_t bytes = length > 0 ? length : strlen(REPLACEMENT);
+        memcpy(end, length > 0 ? text : REPLACEMENT, bytes);
+        end += bytes;
         text += length > 0 ? length : 1;
     }
     *end = '\0';

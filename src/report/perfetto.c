@@ -4,6 +4,7 @@
  */
 #include "report/perfetto.h"
 
+#include "os/libc.h"
 #include "os/size.h"
 #include "report/text_sections.h"
 #include "trace/escape.h"

@@ -9,9 +9,9 @@
 #include "report/symbols_names.h"
 #include "report/symbols_roles.h"
 #include "trace/array.h"
+#include "trace/map.h"
 
 #include <inttypes.h>
-#include <search.h>
 #include <stdio.h>
 
 /* Thrust inlines about twenty deep. */
@@ -44,7 +44,6 @@ struct step {
 };
 
 struct frame {
-    uint64_t frame;
     size_t count;
     struct step steps[];
 };
@@ -55,11 +54,13 @@ struct mp_symbols {
     struct module *modules;
     struct mp_origin *origins;
     const char **kernel_names;
-    /* Trees of tsearch: the resolved frames, and the names of the kernels that ran. */
-    void *frames;
-    void *kernels;
-    bool knows_kernels;
-    MP_ARRAY(char *) texts;
+    /* From a frame to the address of its struct frame. */
+    struct mp_map frames;
+    /* The sorted names of the kernels that ran, or NULL until they are needed. */
+    const char **kernels;
+    size_t kernel_count;
+    /* Texts and frames, to be freed. */
+    MP_ARRAY(void *) owned;
     const char *missing;
     struct open_file files[MOST_FILES];
     size_t file_count;
@@ -82,40 +83,41 @@ struct mp_symbols *mp_symbols_open(const struct mp_recording *recording)
     return NULL;
 }
 
-static void leave_alone(void *item)
-{
-    (void)item;
-}
-
 void mp_symbols_close(struct mp_symbols *symbols)
 {
     if (!symbols)
         return;
     for (size_t i = 0; i < symbols->file_count; i++)
         mp_code_file_close(symbols->files[i].file);
-    for (size_t i = 0; i < symbols->texts.count; i++)
-        free(symbols->texts.items[i]);
-    tdestroy(symbols->frames, free);
-    tdestroy(symbols->kernels, leave_alone);
-    free(symbols->texts.items);
+    for (size_t i = 0; i < symbols->owned.count; i++)
+        free(symbols->owned.items[i]);
+    mp_map_release(&symbols->frames);
+    free(symbols->kernels);
+    free(symbols->owned.items);
     free(symbols->modules);
     free(symbols->origins);
     free(symbols->kernel_names);
     free(symbols);
 }
 
-/* Takes a text from the heap, or NULL. */
+/* Takes memory from the heap, or NULL. Returns it, or NULL if it had to be freed at once. */
+static void *own(struct mp_symbols *symbols, void *memory)
+{
+    void **owned = mp_array_grow(symbols->owned.items, &symbols->owned.capacity,
+                                 symbols->owned.count + 1, sizeof *owned);
+    if (!owned) {
+        free(memory);
+        return NULL;
+    }
+    symbols->owned.items = owned;
+    owned[symbols->owned.count++] = memory;
+    return memory;
+}
+
 static const char *adopt(struct mp_symbols *symbols, char *text, const char *otherwise)
 {
-    char **texts = mp_array_grow(symbols->texts.items, &symbols->texts.capacity,
-                                 symbols->texts.count + 1, sizeof *texts);
-    if (!texts) {
-        free(text);
-        return otherwise;
-    }
-    symbols->texts.items = texts;
-    texts[symbols->texts.count++] = text;
-    return text ? text : otherwise;
+    const char *owned = own(symbols, text);
+    return owned ? owned : otherwise;
 }
 
 const char *mp_kernel_name(struct mp_symbols *symbols, uint32_t text)
@@ -130,24 +132,35 @@ const char *mp_kernel_name(struct mp_symbols *symbols, uint32_t text)
 
 static int compare_names(const void *left, const void *right)
 {
-    return left == right ? 0 : strcmp(left, right);
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void list_kernels(struct mp_symbols *symbols)
+{
+    const struct mp_recording *recording = symbols->recording;
+    const char **names = calloc(recording->texts.count + 1, sizeof *names);
+    if (!names)
+        return;
+    for (size_t i = 0; i < recording->work.count; i++) {
+        const struct mp_recorded_work *work = &recording->work.items[i];
+        if (work->kind == MP_WORK_KERNEL)
+            names[work->name] = mp_kernel_name(symbols, work->name);
+    }
+    for (size_t i = 0; i < recording->texts.count; i++) {
+        if (names[i])
+            names[symbols->kernel_count++] = names[i];
+    }
+    qsort(names, symbols->kernel_count, sizeof *names, compare_names);
+    symbols->kernels = names;
 }
 
 /* The host's stand-in for a kernel has the kernel's name. */
 static bool is_kernel(struct mp_symbols *symbols, const char *function)
 {
-    const struct mp_recording *recording = symbols->recording;
-    bool *is_listed = symbols->knows_kernels ? NULL : calloc(recording->texts.count + 1, 1);
-    for (size_t i = 0; is_listed && i < recording->work.count; i++) {
-        const struct mp_recorded_work *work = &recording->work.items[i];
-        if (work->kind == MP_WORK_KERNEL && !is_listed[work->name]) {
-            tsearch(mp_kernel_name(symbols, work->name), &symbols->kernels, compare_names);
-            is_listed[work->name] = true;
-        }
-    }
-    free(is_listed);
-    symbols->knows_kernels = true;
-    return tfind(function, &symbols->kernels, compare_names) != NULL;
+    if (!symbols->kernels)
+        list_kernels(symbols);
+    return symbols->kernels && bsearch(&function, symbols->kernels, symbols->kernel_count,
+                                       sizeof *symbols->kernels, compare_names);
 }
 
 static struct module *module_of(struct mp_symbols *symbols, uint64_t frame)
@@ -217,29 +230,21 @@ static struct step make_step(struct mp_symbols *symbols, const struct module *mo
             step.owner.role = MP_ROLE_CUDA;
         return step;
     }
-    char *text = NULL;
-    if (asprintf(&text, "%.*s%s0x%" PRIx64, LONGEST_MODULE_NAME, module->name,
-                 *module->name ? "+" : "", address) < 0)
-        text = NULL;
-    step.place.function = adopt(symbols, text, unknown.place.function);
+    char text[LONGEST_MODULE_NAME + sizeof "+0x" + 2 * sizeof address];
+    snprintf(text, sizeof text, "%.*s%s0x%" PRIx64, LONGEST_MODULE_NAME, module->name,
+             *module->name ? "+" : "", address);
+    step.place.function = adopt(symbols, strdup(text), unknown.place.function);
     if (step.owner.role == MP_ROLE_LIBRARY)
         step.owner.role = MP_ROLE_NAMELESS;
     return step;
 }
 
-static int compare_frames(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* NULL if memory has run out. */
 static const struct frame *resolve(struct mp_symbols *symbols, uint64_t frame)
 {
-    struct frame **known = tfind(&frame, &symbols->frames, compare_frames);
+    uint64_t known = mp_map_get(&symbols->frames, frame);
     if (known)
-        return *known;
+        return (const struct frame *)(uintptr_t)known;
     struct module *module = module_of(symbols, frame);
     seek_file(symbols, module);
     uint64_t address = frame & (((uint64_t)1 << MP_FRAME_ADDRESS_BITS) - 1);
@@ -247,17 +252,14 @@ static const struct frame *resolve(struct mp_symbols *symbols, uint64_t frame)
     /* A return address may belong to the next line, or to the next function. */
     size_t count =
         module->file ? mp_code_file_look_up(module->file, address - 1, sources, MOST_INLINED) : 1;
-    struct frame *resolved = malloc(sizeof *resolved + count * sizeof *resolved->steps);
+    struct frame *resolved =
+        own(symbols, malloc(sizeof *resolved + count * sizeof *resolved->steps));
     if (!resolved)
         return NULL;
-    resolved->frame = frame;
     resolved->count = count;
     for (size_t i = 0; i < count; i++)
         resolved->steps[i] = make_step(symbols, module, address, &sources[i]);
-    if (tsearch(resolved, &symbols->frames, compare_frames))
-        return resolved;
-    free(resolved);
-    return NULL;
+    return mp_map_set(&symbols->frames, frame, (uintptr_t)resolved) ? resolved : NULL;
 }
 
 static struct mp_stack stack_of(const struct mp_symbols *symbols, uint32_t stack)

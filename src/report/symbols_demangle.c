@@ -82,6 +82,15 @@ char *mp_demangle(const char *symbol)
     return demangle_within_limit(symbol);
 }
 
+#elif defined(_MSC_VER)
+
+/* Its C++ library cannot read the names of Linux. */
+char *mp_demangle(const char *symbol)
+{
+    (void)symbol;
+    return NULL;
+}
+
 #else
 
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);

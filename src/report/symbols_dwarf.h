@@ -2,15 +2,9 @@
 #ifndef MILLPOND_REPORT_SYMBOLS_DWARF_H
 #define MILLPOND_REPORT_SYMBOLS_DWARF_H
 
-#include <elfutils/libdw.h>
+#include "report/symbols_file.h"
 
-/* Its texts belong to the file. */
-struct mp_source {
-    /* Mangled where the file has it so; or NULL. */
-    const char *symbol;
-    const char *file;
-    unsigned line;
-};
+#include <elfutils/libdw.h>
 
 struct mp_sources;
 

@@ -4,6 +4,7 @@
  */
 #include "report/symbols_file.h"
 
+#include "report/symbols_dwarf.h"
 #include "report/symbols_ranges.h"
 
 #include <elfutils/libdwelf.h>
@@ -17,6 +18,8 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define NANOSECONDS 1000000000
+
+const char mp_code_file_excuse[] = "is gone or has changed since the recording";
 
 struct mp_code_file {
     const struct mp_module *recorded;

@@ -3,9 +3,19 @@
 #define MILLPOND_REPORT_SYMBOLS_FILE_H
 
 #include "report/recording.h"
-#include "report/symbols_dwarf.h"
+
+/* Its texts belong to the file. */
+struct mp_source {
+    /* Mangled where the file has it so; or NULL. */
+    const char *symbol;
+    const char *file;
+    unsigned line;
+};
 
 struct mp_code_file;
+
+/* Why a file was not opened, to follow its name in a sentence. */
+extern const char mp_code_file_excuse[];
 
 /* NULL if it is gone, or is not what ran at that time: nanoseconds since 1970, or 0 if unknown. */
 struct mp_code_file *mp_code_file_open(const struct mp_module *module, uint64_t calendar_time);

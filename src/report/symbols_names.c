@@ -12,6 +12,12 @@
 #define ELISION "<...>"
 #define ANONYMOUS "(anonymous namespace)"
 
+/* Returns the end of what it wrote. */
+static char *put(char *to, const char *text, size_t length)
+{
+    return (char *)memcpy(to, text, length) + length;
+}
+
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
@@ -98,7 +104,7 @@ static void shorten_arguments(struct cursor *cursor)
         keep(cursor, length);
         return;
     }
-    cursor->to = mempcpy(cursor->to, ELISION, strlen(ELISION));
+    cursor->to = put(cursor->to, ELISION, strlen(ELISION));
     cursor->from += length;
 }
 
@@ -157,13 +163,16 @@ static char *leading_identifiers(const char *symbol)
         size_t length = strtoul(from, &identifier, 10);
         if (length == 0 || length > strlen(identifier))
             break;
-        to = stpcpy(to, to == name ? "" : "::");
+        if (to != name)
+            to = put(to, "::", strlen("::"));
         to = starts_with(identifier, "_GLOBAL__N") && length > strlen(ANONYMOUS) / 2
-                 ? stpcpy(to, ANONYMOUS)
-                 : mempcpy(to, identifier, length);
+                 ? put(to, ANONYMOUS, strlen(ANONYMOUS))
+                 : put(to, identifier, length);
         from = identifier + length;
     }
-    stpcpy(to, *from == 'I' && to != name ? ELISION : "");
+    if (*from == 'I' && to != name)
+        to = put(to, ELISION, strlen(ELISION));
+    *to = '\0';
     return name;
 }
 

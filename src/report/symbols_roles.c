@@ -1,18 +1,19 @@
 /* Each list is of shell patterns, with | between them. */
 #include "report/symbols_roles.h"
 
-#include <fnmatch.h>
+#include "report/symbols_patterns.h"
+
 #include <stdio.h>
 
-#define LONGEST_PATTERN 64
-
 static const char cuda_modules[] =
-    "libcuda.so*|libcuda-*|libcudart[.-]*|libcupti[.-]*|libnvidia-*|libmillpond*";
+    "libcuda.so*|libcuda-*|libcudart[.-]*|libcupti[.-]*|libnvidia-*|libmillpond*|"
+    "nvcuda*.dll|cudart64_*.dll|millpond.dll";
 
 static const char system_modules[] =
     "libc.so*|libc-[0-9]*|libm.so*|libdl[.-]*|libpthread[.-]*|ld-*|linux-vdso*|libstdc++*|libc++*|"
     "libgcc_s*|libgomp*|libomp[.-]*|libiomp5*|libtbb*|lib[at]san.*|libffi[.-]*|_ctypes.*|"
-    "python|python[0-9]*|libpython*|pt_main_thread";
+    "python|python[0-9]*|libpython*|pt_main_thread|"
+    "ntdll.dll|kernel32.dll|KERNEL32.DLL|kernelbase.dll|KERNELBASE.dll|ucrtbase*.dll|msvc[pr]*.dll";
 
 static const char library_modules[] =
     "libcublas*|libcudnn*|libcufft*|libcurand*|libcusolver*|libcusparse*|libcutensor*|libnccl*|"
@@ -66,39 +67,26 @@ static const struct {
     {"RMM", "*/librmm.*|*/rmm/*.so", "rmm::*"},
 };
 
-static bool matches(const char *text, const char *patterns)
-{
-    while (*patterns) {
-        char pattern[LONGEST_PATTERN];
-        size_t length = strcspn(patterns, "|");
-        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
-        if (fnmatch(pattern, text, 0) == 0)
-            return true;
-        patterns += length + (patterns[length] == '|');
-    }
-    return false;
-}
-
 struct mp_owner mp_owner_of_module(const char *path)
 {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
-    if (matches(name, cuda_modules))
+    if (mp_matches(name, cuda_modules))
         return (struct mp_owner){MP_ROLE_CUDA, ""};
-    if (matches(name, system_modules))
+    if (mp_matches(name, system_modules))
         return (struct mp_owner){MP_ROLE_SYSTEM, ""};
     for (size_t i = 0; i < sizeof frameworks / sizeof *frameworks; i++)
-        if (matches(path, frameworks[i].modules))
+        if (mp_matches(path, frameworks[i].modules))
             return (struct mp_owner){MP_ROLE_LIBRARY, frameworks[i].name};
-    bool is_library = matches(name, library_modules) || matches(path, library_folders);
+    bool is_library = mp_matches(name, library_modules) || mp_matches(path, library_folders);
     return (struct mp_owner){is_library ? MP_ROLE_LIBRARY : MP_ROLE_OWN, ""};
 }
 
 /* The runtime has no debugging information, so a cudaCheck that has some is the program's. */
 static bool is_cuda(const struct mp_place *place)
 {
-    return matches(place->function, cuda_functions) || matches(place->file, cuda_sources) ||
-           (!*place->file && matches(place->function, "cuda[A-Z]*"));
+    return mp_matches(place->function, cuda_functions) || mp_matches(place->file, cuda_sources) ||
+           (!*place->file && mp_matches(place->function, "cuda[A-Z]*"));
 }
 
 static enum mp_role role_in_library(const char *function)
@@ -106,11 +94,11 @@ static enum mp_role role_in_library(const char *function)
     /* A template's arguments name other code. */
     char name[256];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(function, "<"), function);
-    if (matches(name, plumbing_functions))
+    if (mp_matches(name, plumbing_functions))
         return MP_ROLE_PLUMBING;
-    if (matches(name, storage_functions))
+    if (mp_matches(name, storage_functions))
         return MP_ROLE_STORAGE;
-    return matches(function, operator_functions) ? MP_ROLE_OPERATOR : MP_ROLE_LIBRARY;
+    return mp_matches(function, operator_functions) ? MP_ROLE_OPERATOR : MP_ROLE_LIBRARY;
 }
 
 struct mp_owner mp_owner_of_place(const struct mp_place *place, struct mp_owner module)
@@ -119,12 +107,13 @@ struct mp_owner mp_owner_of_place(const struct mp_place *place, struct mp_owner 
         return module;
     if (is_cuda(place))
         return (struct mp_owner){MP_ROLE_CUDA, module.framework};
-    if (matches(place->function, system_functions) || matches(place->file, system_sources))
+    if (mp_matches(place->function, system_functions) || mp_matches(place->file, system_sources))
         return (struct mp_owner){MP_ROLE_SYSTEM, module.framework};
-    if (matches(place->function, template_functions) || matches(place->file, template_sources))
+    if (mp_matches(place->function, template_functions) ||
+        mp_matches(place->file, template_sources))
         return (struct mp_owner){MP_ROLE_PLUMBING, module.framework};
     for (size_t i = 0; !*module.framework && i < sizeof frameworks / sizeof *frameworks; i++)
-        if (matches(place->function, frameworks[i].functions))
+        if (mp_matches(place->function, frameworks[i].functions))
             module = (struct mp_owner){MP_ROLE_LIBRARY, frameworks[i].name};
     if (module.role == MP_ROLE_LIBRARY)
         module.role = role_in_library(place->function);
@@ -139,8 +128,9 @@ bool mp_is_kernel_of_stub(const char *caller, const char *stub)
         return false;
     kernel += strlen("__device_stub_");
     size_t end = strcspn(caller, "<");
-    const char *colon = memrchr(caller, ':', end);
-    const char *name = colon ? colon + 1 : caller;
+    const char *name = caller + end;
+    while (name > caller && name[-1] != ':')
+        name--;
     size_t length = (size_t)(caller + end - name);
     if (strcspn(kernel, "<") == length && strncmp(kernel, name, length) == 0)
         return true;

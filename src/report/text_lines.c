@@ -1,5 +1,6 @@
 #include "report/text_lines.h"
 
+#include "os/os.h"
 #include "os/size.h"
 #include "trace/escape.h"
 
@@ -140,8 +141,7 @@ struct mp_phrase mp_cell(const char *text, unsigned columns)
 
 const char *mp_file_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return mp_os_file_name(path);
 }
 
 struct mp_phrase mp_place_phrase(const struct mp_place *place, const char *tag, unsigned columns)
