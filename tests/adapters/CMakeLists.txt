@@ -5,7 +5,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(strict -Wall -Wextra -Wshadow -Wconversion -pedantic-errors)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${strict}>")
-include(libraries.cmake)
+# Those found would be the build machine's.
+if(NOT WIN32)
+    include(libraries.cmake)
+endif()
 
 add_library(adapters_support OBJECT support.c spy.c)
 target_link_libraries(adapters_support PUBLIC millpond_test_support)
@@ -42,6 +45,6 @@ if(TARGET adapted_rmm)
 endif()
 
 # A sanitizer adds nothing to a test that only compiles.
-if(NOT MILLPOND_SANITIZE)
+if(NOT MILLPOND_SANITIZE AND NOT WIN32)
     include(manual.cmake)
 endif()

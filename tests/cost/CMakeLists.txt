@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(COST REQUIRED IMPORTED_TARGET jansson)
-
 foreach(name prediction command)
     add_executable(cost_${name} ${name}.c)
     target_link_libraries(cost_${name} PRIVATE millpond_inner millpond_cmocka)
@@ -8,7 +5,7 @@ foreach(name prediction command)
         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_dependencies(cost_${name} millpond_emulator)
 endforeach()
-target_link_libraries(cost_command PRIVATE millpond_commands PkgConfig::COST m)
+target_link_libraries(cost_command PRIVATE millpond_commands millpond_test_command m)
 
 add_test(NAME cost.prediction COMMAND cost_prediction ${CMAKE_CURRENT_SOURCE_DIR}/h200.txt)
 add_test(NAME cost.command.emulator COMMAND cost_command emulator)

@@ -1,4 +1,5 @@
 /* `millpond cost` against a driver and the real pool. Each run has a process, and so a context. */
+#include "support/command.h"
 #include "cli/cost.h"
 #include "millpond.h"
 #include "os/size.h"
@@ -8,8 +9,6 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -25,24 +24,13 @@ static void run(const char *variable, enum mp_exit status, char **arguments)
 {
     FILE *file = tmpfile();
     assert_non_null(file);
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0) {
-        if (variable)
-            putenv((char *)variable);
-        dup2(fileno(file), STDOUT_FILENO);
-        dup2(fileno(file), STDERR_FILENO);
-        enum mp_exit result = mp_cost_command(arguments);
-        fflush(NULL);
-        _exit((int)result);
-    }
-    int ending = 0;
-    assert_true(child > 0 && waitpid(child, &ending, 0) == child);
+    int ending = command_run(
+        &(struct command){(const char *const *)arguments, {variable}, NULL, file, file});
     rewind(file);
     output[fread(output, 1, sizeof output - 1, file)] = '\0';
     fclose(file);
-    if (!WIFEXITED(ending) || WEXITSTATUS(ending) != (int)status)
-        fail_msg("expected exit status %d, got wait status %#x:\n%.900s", status, ending, output);
+    if (ending != (int)status)
+        fail_msg("expected exit status %d, got %d:\n%.900s", status, ending, output);
 }
 
 static void assert_printed(const char *part)

@@ -1,9 +1,8 @@
 add_library(doctor_support STATIC support.c json.c)
 set_target_properties(doctor_support PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(doctor_support PUBLIC millpond_commands millpond_cmocka)
-target_compile_definitions(doctor_support PUBLIC
-    COMMAND_PATH="$<TARGET_FILE:millpond_cli>" DRIVERS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(doctor_support PUBLIC millpond_commands millpond_test_command millpond_cmocka)
+target_compile_definitions(doctor_support PUBLIC DRIVERS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
 foreach(name verdicts timing exam command gpu)
     add_executable(doctor_${name} ${name}.c)
@@ -16,14 +15,19 @@ add_dependencies(doctor_command millpond_cli millpond_emulator)
 add_dependencies(doctor_gpu millpond_cli)
 
 # Three drivers that do not work: the toolkit's stub, one without its calls, and one cut short.
+if(WIN32)
+    set(driver nvcuda.dll)
+else()
+    set(driver libcuda.so.1)
+endif()
 foreach(name stub hollow)
     add_library(doctor_${name} MODULE ${name}.c)
     target_include_directories(doctor_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-    set_target_properties(doctor_${name} PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+    set_target_properties(doctor_${name} PROPERTIES OUTPUT_NAME ${driver} PREFIX "" SUFFIX ""
         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
     add_dependencies(doctor_command doctor_${name})
 endforeach()
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/empty/libcuda.so.1 "")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/empty/${driver} "")
 
 add_test(NAME doctor.verdicts COMMAND doctor_verdicts)
 add_test(NAME doctor.timing COMMAND doctor_timing)

@@ -1,4 +1,5 @@
 /* The command from outside, on the emulator's machines and on drivers that do not work. */
+#include "os/os.h"
 #include "support.h"
 
 #define PROFILE "MILLPOND_EMULATOR_PROFILE="
@@ -162,7 +163,7 @@ static const struct fault {
     const char *advice;
 } faults[] = {
     {DRIVER "/empty", NULL, 3, "no_driver", "cannot load the CUDA driver", "Install NVIDIA's"},
-    {DRIVER "/hollow", NULL, 3, "broken_driver", "libcuda.so.1 lacks cu", "damaged or too old"},
+    {DRIVER "/hollow", NULL, 3, "broken_driver", MP_DRIVER_FILE " lacks cu", "damaged or too old"},
     {DRIVER "/stub", NULL, 3, "broken_driver", "CUDA_ERROR_STUB_LIBRARY", "the toolkit's stub"},
     {PROFILE "none", NULL, 3, "no_device", "CUDA_ERROR_NO_DEVICE", "CUDA_VISIBLE_DEVICES"},
     {PROFILE "multi", "--device=4", 2, "no_device", "no device 4: the last is 3", "a listed"},

@@ -80,7 +80,7 @@ static int find_emulator(void **state)
 {
     (void)state;
     const char *reason = NULL;
-    void *library = mp_os_library_open("libcuda.so.1", &reason);
+    void *library = mp_os_library_open(MP_DRIVER_FILE, &reason);
     if (!library)
         return -1;
     emulator.calls =

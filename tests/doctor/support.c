@@ -1,8 +1,8 @@
 #include "support.h"
 
+#include "support/command.h"
+
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 void clear_variables(void)
 {
@@ -29,18 +29,6 @@ void assert_lacks(const char *text, const char *part)
     fail_msg("did not expect '%s' in the text above", part);
 }
 
-static void become_command(const struct run *run, const char *option, FILE *output, FILE *errors)
-{
-    const char *arguments[COUNT(run->arguments) + 4] = {COMMAND_PATH, "doctor", option};
-    memcpy(arguments + (option ? 3 : 2), run->arguments, sizeof run->arguments);
-    for (size_t i = 0; i < COUNT(run->variables) && run->variables[i]; i++)
-        putenv((char *)run->variables[i]);
-    dup2(fileno(output), STDOUT_FILENO);
-    dup2(fileno(errors), STDERR_FILENO);
-    execv(COMMAND_PATH, (char **)arguments);
-    _exit(127);
-}
-
 void collect(FILE *file, char *text)
 {
     rewind(file);
@@ -50,18 +38,16 @@ void collect(FILE *file, char *text)
 
 static void run_with(struct run *run, const char *option, int status)
 {
-    FILE *output = tmpfile();
-    FILE *errors = tmpfile();
-    assert_true(output && errors);
-    pid_t child = fork();
-    if (child == 0)
-        become_command(run, option, output, errors);
-    int ending = 0;
-    assert_true(child > 0 && waitpid(child, &ending, 0) == child);
-    collect(output, run->output);
-    collect(errors, run->errors);
-    if (!WIFEXITED(ending) || WEXITSTATUS(ending) != status)
-        fail_msg("expected exit status %d, got wait status %#x:\n%s%s", status, ending, run->errors,
+    const char *arguments[COUNT(run->arguments) + 3] = {"doctor", option};
+    memcpy(arguments + (option ? 2 : 1), run->arguments, sizeof run->arguments);
+    struct command command = {
+        arguments, {run->variables[0], run->variables[1]}, NULL, tmpfile(), tmpfile()};
+    assert_true(command.output && command.errors);
+    int ending = command_run(&command);
+    collect(command.output, run->output);
+    collect(command.errors, run->errors);
+    if (ending != status)
+        fail_msg("expected exit status %d, got %d:\n%s%s", status, ending, run->errors,
                  run->output);
 }
 

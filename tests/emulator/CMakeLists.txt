@@ -1,9 +1,11 @@
 # Tests of the emulator itself. Those of driver behaviour run on a GPU too, which keeps it honest.
-add_library(emulator_test_support STATIC support.c)
+set(sources support.c ../../emulator/linux.c ../../emulator/windows.c)
+keep_this_platform(sources)
+add_library(emulator_test_support STATIC ${sources})
 target_include_directories(emulator_test_support
     PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/emulator)
 target_link_libraries(emulator_test_support
-    PUBLIC millpond_cmocka Threads::Threads ${CMAKE_DL_LIBS})
+    PUBLIC millpond_static millpond_cmocka Threads::Threads)
 
 foreach(topic streams captures memory copies registration races controls profiles)
     add_executable(emulator_${topic}_test ${topic}.c)
@@ -26,9 +28,13 @@ endfunction()
 foreach(topic streams captures memory copies registration races controls)
     add_test_of_emulator(${topic} emulator_${topic}_test)
 endforeach()
-foreach(test multi old cuda11 cuda12 novmm smallva nomap tegra drive orin none variables leaving)
+foreach(test multi old cuda11 cuda12 novmm smallva nomap tegra drive orin none variables)
     add_test_of_emulator(profiles.${test} emulator_profiles_test ${test})
 endforeach()
+# On Windows all of a program's exit handlers run before a DLL's.
+if(NOT WIN32)
+    add_test_of_emulator(profiles.leaving emulator_profiles_test leaving)
+endif()
 
 # They read the device's free memory, so nothing else may use the GPU meanwhile.
 foreach(topic streams captures memory copies registration)

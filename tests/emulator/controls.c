@@ -3,8 +3,11 @@
 
 #include <pthread.h>
 #include <string.h>
+
+#if !defined(_WIN32)
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 static void calls_are_counted(void **state)
 {
@@ -208,6 +211,8 @@ static void a_plain_store_opens_a_gate(void **state)
     OK(cuda.cuStreamSynchronize(first));
 }
 
+/* Windows ends a program's keys before a DLL's, and has no fork. */
+#if !defined(_WIN32)
 static pthread_key_t ending_key;
 static CUresult ending_result;
 
@@ -252,6 +257,7 @@ static void a_forked_child_may_make_no_call(void **state)
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
 }
+#endif
 
 int main(void)
 {
@@ -267,8 +273,10 @@ int main(void)
         TEST(host_functions_of_different_streams_run_at_once),
         TEST(threads_share_the_driver),
         TEST(a_plain_store_opens_a_gate),
+#if !defined(_WIN32)
         TEST(an_ending_thread_loses_its_context_but_not_its_work),
         TEST(a_forked_child_may_make_no_call),
+#endif
     };
     load_driver();
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -244,7 +244,9 @@ static void chain_short_streams(int count)
 /* 0 under a sanitizer, whose allocator is its own. */
 static size_t heap_bytes(void)
 {
-#if __GLIBC_PREREQ(2, 33)
+#if defined(_WIN32)
+    return windows_heap_bytes();
+#elif __GLIBC_PREREQ(2, 33)
     return mallinfo2().uordblks;
 #else
     return (size_t)mallinfo().uordblks;

@@ -1,12 +1,13 @@
 #include "support.h"
 
-#include <dlfcn.h>
+#include "os/os.h"
+#include "system.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 
 struct cuda cuda;
@@ -23,28 +24,36 @@ static uint64_t claimed_violations;
 /* Gates wait for the flag to pass the number of times that they have been opened. */
 static _Atomic uint32_t *gate_flag;
 
-static void *require(void *found)
+static void *require(void *found, const char *complaint)
 {
     if (!found) {
-        fprintf(stderr, "%s\n", dlerror());
+        fprintf(stderr, "%s\n", complaint);
         exit(EXIT_FAILURE);
     }
     return found;
 }
 
+static void *find(void *library, const char *symbol)
+{
+    return (void *)mp_os_library_find(library, symbol);
+}
+
 void load_driver(void)
 {
-    void *library = require(dlopen("libcuda.so.1", RTLD_NOW));
+    const char *reason = NULL;
+    void *library = mp_os_library_open(MP_DRIVER_FILE, &reason);
+    require(library, reason);
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define FIND(field, symbol, since, parameters) cuda.symbol = require(dlsym(library, #symbol));
+#define FIND(field, symbol, since, parameters)                                                     \
+    cuda.symbol = require(find(library, #symbol), "the driver lacks " #symbol);
     MP_DRIVER_CALLS(FIND)
     FURTHER_CALLS(FIND)
-    controls.violations = dlsym(library, "millpond_emulator_violations");
-    controls.last_violation = dlsym(library, "millpond_emulator_last_violation");
-    controls.calls = dlsym(library, "millpond_emulator_calls");
-    controls.inject = dlsym(library, "millpond_emulator_fail");
-    controls.live = dlsym(library, "millpond_emulator_live");
-    controls.drop_ordering = dlsym(library, "millpond_emulator_drop_ordering");
+    controls.violations = find(library, "millpond_emulator_violations");
+    controls.last_violation = find(library, "millpond_emulator_last_violation");
+    controls.calls = find(library, "millpond_emulator_calls");
+    controls.inject = find(library, "millpond_emulator_fail");
+    controls.live = find(library, "millpond_emulator_live");
+    controls.drop_ordering = find(library, "millpond_emulator_drop_ordering");
 }
 
 int begin_test(void **state)
@@ -122,14 +131,14 @@ unsigned long long stream_id(CUstream stream)
 
 void *new_pageable(size_t bytes)
 {
-    void *pointer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_ptr_not_equal(pointer, MAP_FAILED);
+    void *pointer = system_map(bytes);
+    assert_non_null(pointer);
     return pointer;
 }
 
 void free_pageable(void *pointer, size_t bytes)
 {
-    assert_int_equal(munmap(pointer, bytes), 0);
+    system_unmap(pointer, bytes);
 }
 
 void *new_registered(size_t bytes)

@@ -1,5 +1,9 @@
 # Host memory and copies as a program sees them. The same tests run on the emulator and on a GPU.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(WIN32)
+    # It is about control groups.
+    list(FILTER sources EXCLUDE REGEX "/quota\\.c$")
+endif()
 add_executable(millpond_host_tests ${sources})
 target_link_libraries(millpond_host_tests PRIVATE millpond_test_support)
 

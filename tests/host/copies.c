@@ -149,6 +149,7 @@ TEST(copies_work_with_any_context_current_or_none)
     context_delete(other);
 }
 
+#if !defined(_WIN32)
 static unsigned copy_threads_in(char state)
 {
     unsigned count = 0;
@@ -191,6 +192,7 @@ TEST_ALONE(workers_start_late_respect_the_affinity_and_sleep)
         mp_os_sleep(1000000);
     expect_equal(copy_threads_in(0), workers);
 }
+#endif
 
 TEST(case_22_pitched_rows_suit_a_texture_and_a_2d_copy)
 {

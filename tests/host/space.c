@@ -168,6 +168,7 @@ TEST(a_contexts_end_takes_its_blocks_and_no_others)
     host_free(kept, NULL);
 }
 
+#if !defined(_WIN32)
 static void use_the_host_pool_in_a_child(const void *inherited)
 {
     void *ptr = NULL;
@@ -191,6 +192,7 @@ TEST(a_fork_leaves_the_parents_pages_pinned)
     host_free(host, stream);
     block_free(device, stream);
 }
+#endif
 
 TEST(a_small_block_leaves_its_slab_to_uploads)
 {

@@ -68,6 +68,7 @@ TEST(a_thread_local_destructor_frees)
     pthread_key_delete(key);
 }
 
+#if !defined(_WIN32)
 static void allocate_until_told(void *stop)
 {
     CUstream stream = stream_new();
@@ -113,6 +114,7 @@ TEST(case_07_a_forked_child_neither_hangs_nor_calls_the_driver)
     block_check(&block, NULL);
     block_free(block, NULL);
 }
+#endif
 
 TEST_ALONE(with_no_device_calls_fail_and_say_so)
 {

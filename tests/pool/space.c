@@ -250,12 +250,13 @@ TEST(a_limit_need_not_be_a_multiple_of_a_large_page)
 
 static size_t host_bytes_in_use(void)
 {
-#if __GLIBC_PREREQ(2, 33)
-    struct mallinfo2 now = mallinfo2();
+#if defined(_WIN32)
+    return windows_heap_bytes();
+#elif __GLIBC_PREREQ(2, 33)
+    return mallinfo2().uordblks + mallinfo2().hblkhd;
 #else
-    struct mallinfo now = mallinfo();
+    return (size_t)mallinfo().uordblks + (size_t)mallinfo().hblkhd;
 #endif
-    return (size_t)now.uordblks + (size_t)now.hblkhd;
 }
 
 /* Alone, so that no spare bookkeeping is left from another test. */

@@ -1,10 +1,13 @@
 # What the library and the drop-in write. The same tests run on the emulator and on a GPU.
-add_executable(millpond_record_tests library.c dropin.c support.c)
+add_executable(millpond_record_tests library.c support.c)
 target_link_libraries(millpond_record_tests PRIVATE millpond_test_support millpond_report)
 
-add_executable(record_program program.c)
-target_link_libraries(record_program PRIVATE millpond_inner)
-add_dependencies(millpond_record_tests record_program millpond_cli millpond_dropin)
+if(TARGET millpond_dropin)
+    target_sources(millpond_record_tests PRIVATE dropin.c)
+    add_executable(record_program program.c)
+    target_link_libraries(record_program PRIVATE millpond_inner)
+    add_dependencies(millpond_record_tests record_program millpond_cli millpond_dropin)
+endif()
 
 foreach(profile default old)
     add_test(NAME record.${profile} COMMAND millpond_record_tests)

@@ -1,11 +1,13 @@
 /* MILLPOND_RECORD in a program that uses the library. */
 #include "os/process.h"
 #include "support.h"
+#include "support/process.h"
 
-#include <signal.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#if !defined(_WIN32)
+#include <sys/resource.h>
+#endif
 
 static void record_to(const char *name)
 {
@@ -105,13 +107,13 @@ static void churn_on_threads_and_die(const void *unused)
     uint64_t seeds[] = {1, 2, 3, 4};
     fixture_begin(TEST_KIND_YOUNG);
     threads_run(churn, seeds);
-    raise(SIGKILL);
+    process_kill_self();
 }
 
 TEST_ALONE(a_kill_loses_no_block_of_any_thread)
 {
     record_to(RECORDING);
-    waitpid(child_start(churn_on_threads_and_die, NULL), NULL, 0);
+    process_wait(child_start(churn_on_threads_and_die, NULL));
     load(RECORDING);
     expect_equal(recording.ending, MP_ENDED_EARLY);
     expect_equal(recording.blocks.count, 2000);
@@ -119,6 +121,8 @@ TEST_ALONE(a_kill_loses_no_block_of_any_thread)
         expect(recording.blocks.items[i].died != MP_NEVER, "block %zu was not freed", i);
 }
 
+/* Windows has no cancellation, no limit on files and no fork. */
+#if !defined(_WIN32)
 static void *allocate_until_cancelled(void *unused)
 {
     for (;; pthread_testcancel())
@@ -198,6 +202,7 @@ TEST_ALONE(case_07_a_fork_leaves_the_parents_recording_whole)
     expect_equal(recording.blocks.count, 2);
     expect_equal(calls_of_type(MP_RECORD_FREE), 0);
 }
+#endif
 
 static void allocate_once(const void *unused)
 {
@@ -231,12 +236,13 @@ TEST_ALONE(a_rank_and_a_taken_name_get_names_of_their_own)
 TEST_ALONE(another_file_is_never_replaced)
 {
     record_to("notes.txt");
-    FILE *notes = fopen("notes.txt", "w+");
-    expect(notes && fputs("mine", notes) >= 0 && fflush(notes) == 0, "cannot write a file");
+    FILE *notes = fopen("notes.txt", "w");
+    expect(notes && fputs("mine", notes) >= 0 && fclose(notes) == 0, "cannot write a file");
     void *ptr = NULL;
     expect_status(millpond_malloc(&ptr, 1, NULL), MILLPOND_ERROR_INVALID_VALUE);
     expect_error_to_say("MILLPOND_RECORD is \"notes.txt\": it would replace");
-    expect(fseek(notes, 0, SEEK_END) == 0 && ftell(notes) == 4, "the file has changed");
+    notes = fopen("notes.txt", "r");
+    expect(notes && fseek(notes, 0, SEEK_END) == 0 && ftell(notes) == 4, "the file has changed");
     fclose(notes);
     setenv("MILLPOND_RECORD", "missing/run.mpr", 1);
     expect_status(millpond_malloc(&ptr, 1, NULL), MILLPOND_ERROR_INVALID_VALUE);

@@ -1,28 +1,31 @@
 #include "support.h"
 
-#include <glob.h>
+#include <dirent.h>
 #include <unistd.h>
 
 struct mp_recording recording;
 
-static char folder[] = "/tmp/millpond-record-XXXXXX";
+static char folder[512];
 static pid_t owner;
 
 static void clean_up(void)
 {
-    glob_t files = {0};
     if (getpid() != owner)
         return;
-    glob("*", 0, NULL, &files);
-    for (size_t i = 0; i < files.gl_pathc; i++)
-        unlink(files.gl_pathv[i]);
-    globfree(&files);
-    rmdir(folder);
+    DIR *files = opendir(".");
+    for (struct dirent *file; files && (file = readdir(files)) != NULL;)
+        unlink(file->d_name);
+    if (files)
+        closedir(files);
+    if (chdir("..") == 0)
+        rmdir(folder);
     mp_recording_release(&recording);
 }
 
 void enter_new_folder(void)
 {
+    const char *parent = getenv("TMPDIR");
+    snprintf(folder, sizeof folder, "%s/millpond-record-XXXXXX", parent ? parent : "/tmp");
     owner = getpid();
     unsetenv("RANK");
     expect(mkdtemp(folder) && chdir(folder) == 0 && atexit(clean_up) == 0, "cannot make a folder");

@@ -1,9 +1,8 @@
 add_library(replay_support STATIC support.c)
 set_target_properties(replay_support PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(replay_support PUBLIC millpond_trace millpond_cmocka)
-target_compile_definitions(replay_support PUBLIC
-    COMMAND_PATH="$<TARGET_FILE:millpond_cli>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_link_libraries(replay_support PUBLIC millpond_trace millpond_test_command millpond_cmocka)
+target_compile_definitions(replay_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
 foreach(name numbers reading passes command workloads)
     add_executable(replay_${name} ${name}.c)

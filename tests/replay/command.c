@@ -38,7 +38,9 @@ static void bad_arguments_are_named(void **state)
         {"--scale needs", "replay", "--scale", "-1", "-"},
         {"not both \"a\" and \"b\"", "replay", "a", "b"},
         {"--json: cannot open: No such file", "replay", "--", "--json"},
+#if !defined(_WIN32)
         {"/: cannot read: Is a directory", "replay", "/"},
+#endif
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct run run = {.arguments = {cases[i][1], cases[i][2], cases[i][3], cases[i][4]}};
@@ -51,9 +53,9 @@ static void bad_arguments_are_named(void **state)
 static void a_bad_trace_gets_file_line_and_cause(void **state)
 {
     (void)state;
-    struct run run = {.arguments = {"replay", "/dev/stdin"}, .input = HEADER "alloc,1,\a\xff,0\n"};
+    struct run run = {.arguments = {"replay", "-"}, .input = HEADER "alloc,1,\a\xff,0\n"};
     run_command(&run, 2);
-    assert_string_equal(run.errors, "/dev/stdin:2: bytes \"\\x07\\xff\" is not a number\n");
+    assert_string_equal(run.errors, "<stdin>:2: bytes \"\\x07\\xff\" is not a number\n");
 }
 
 static void the_table_has_peers_and_times_only_on_a_gpu(void **state)
@@ -92,6 +94,7 @@ static void json_gives_the_same_figures(void **state)
     (expects_gpu ? assert_contains : assert_lacks)(run.output, "cudaMallocAsync");
 }
 
+#if !defined(_WIN32)
 static void any_file_name_makes_valid_json(void **state)
 {
     (void)state;
@@ -105,6 +108,7 @@ static void any_file_name_makes_valid_json(void **state)
     assert_contains(run.output, "\"/tmp/millpond \\\"\\\\\\u000a\\ufffd\u00e9 ");
     assert_contains(run.errors, "/tmp/millpond \"\\\\x0a\\xff\u00e9 ");
 }
+#endif
 
 static void a_limit_is_answered_both_ways(void **state)
 {
@@ -177,7 +181,9 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(a_bad_trace_gets_file_line_and_cause),
         cmocka_unit_test(the_table_has_peers_and_times_only_on_a_gpu),
         cmocka_unit_test(json_gives_the_same_figures),
+#if !defined(_WIN32)
         cmocka_unit_test(any_file_name_makes_valid_json),
+#endif
         cmocka_unit_test(a_limit_is_answered_both_ways),
         cmocka_unit_test(variables_apply_unless_an_option_overrides_them),
         cmocka_unit_test(the_emulator_grows_to_answer_for_a_larger_device),

@@ -138,9 +138,11 @@ static void assert_prints(void (*print)(FILE *, const struct mp_replay_report *)
                           const struct mp_replay_report *report, const char *part)
 {
     char text[4096] = "";
-    FILE *file = fmemopen(text, sizeof text - 1, "w");
+    FILE *file = tmpfile();
     assert_non_null(file);
     print(file, report);
+    rewind(file);
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
     fclose(file);
     assert_contains(text, part);
 }

@@ -1,8 +1,8 @@
 #include "support.h"
 
+#include "support/command.h"
+
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 bool expects_gpu;
 
@@ -51,28 +51,6 @@ void assert_lacks(const char *text, const char *part)
         fail_msg("did not expect '%s' in:\n%s", part, text);
 }
 
-static int pipe_holding(const char *text)
-{
-    int ends[2];
-    assert_int_equal(pipe(ends), 0);
-    assert_int_equal(write(ends[1], text, strlen(text)), strlen(text));
-    close(ends[1]);
-    return ends[0];
-}
-
-static void become_command(const struct run *run, int input, FILE *output, FILE *errors)
-{
-    const char *arguments[COUNT(run->arguments) + 2] = {COMMAND_PATH};
-    memcpy(arguments + 1, run->arguments, sizeof run->arguments);
-    for (size_t i = 0; i < COUNT(run->variables) && run->variables[i]; i++)
-        putenv((char *)run->variables[i]);
-    dup2(input, STDIN_FILENO);
-    dup2(fileno(output), STDOUT_FILENO);
-    dup2(fileno(errors), STDERR_FILENO);
-    execv(COMMAND_PATH, (char **)arguments);
-    _exit(127);
-}
-
 static void collect(FILE *file, char *text, size_t capacity)
 {
     rewind(file);
@@ -82,20 +60,16 @@ static void collect(FILE *file, char *text, size_t capacity)
 
 void run_command(struct run *run, int status)
 {
-    int input = pipe_holding(run->input ? run->input : "");
-    FILE *output = tmpfile();
-    FILE *errors = tmpfile();
-    assert_true(output && errors);
-    pid_t child = fork();
-    if (child == 0)
-        become_command(run, input, output, errors);
-    close(input);
-    int ending = 0;
-    assert_true(child > 0 && waitpid(child, &ending, 0) == child);
-    collect(output, run->output, sizeof run->output);
-    collect(errors, run->errors, sizeof run->errors);
-    if (!WIFEXITED(ending) || WEXITSTATUS(ending) != status)
-        fail_msg("expected exit status %d, got wait status %#x:\n%s%s", status, ending, run->errors,
+    const char *arguments[COUNT(run->arguments) + 1] = {0};
+    memcpy(arguments, run->arguments, sizeof run->arguments);
+    struct command command = {
+        arguments, {run->variables[0], run->variables[1]}, run->input, tmpfile(), tmpfile()};
+    assert_true(command.output && command.errors);
+    int ending = command_run(&command);
+    collect(command.output, run->output, sizeof run->output);
+    collect(command.errors, run->errors, sizeof run->errors);
+    if (ending != status)
+        fail_msg("expected exit status %d, got %d:\n%s%s", status, ending, run->errors,
                  run->output);
 }
 

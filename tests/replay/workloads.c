@@ -1,9 +1,12 @@
 /* How much the pool holds on real workloads, and that their data survives a tight limit. */
 #include "support.h"
 
-#include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
+
+#if !defined(_WIN32)
+#include <glob.h>
+#endif
 
 #define BUNDLED(name) SOURCE_FOLDER "/examples/traces/" name ".csv"
 #define PUBLIC_TRACES SOURCE_FOLDER "/../shared/traces/public/minimalloc/*.csv"
@@ -63,6 +66,7 @@ static void verifies_under_a_tight_limit(void **state)
                        tight_bound(read_peak_requested(workload->path, 1)));
 }
 
+#if !defined(_WIN32)
 /* Scaled so, each of these traces peaks at 4 GiB or a little under. */
 static void public_traces_verify(void **state)
 {
@@ -77,6 +81,7 @@ static void public_traces_verify(void **state)
     }
     globfree(&found);
 }
+#endif
 
 /* clang-format off */
 #define WORKLOAD_TEST(function, name, bytes) \
@@ -95,7 +100,9 @@ int main(int argument_count, char **arguments)
         WORKLOAD_TESTS("llama_generate", 723090713),
         WORKLOAD_TESTS("segment_varsize_infer", 1526775047),
         WORKLOAD_TESTS("streams_infer", 1319805520),
+#if !defined(_WIN32)
         cmocka_unit_test(public_traces_verify),
+#endif
     };
     if (!choose_driver(argument_count, arguments))
         return EXIT_FAILURE;

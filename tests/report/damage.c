@@ -62,10 +62,22 @@ static struct sample make_sample(void)
     return sample;
 }
 
+static FILE *open_bytes(void *bytes, size_t length)
+{
+#if defined(_WIN32)
+    FILE *file = tmpfile();
+    assert_true(file && fwrite(bytes, 1, length, file) == length);
+    rewind(file);
+    return file;
+#else
+    return fmemopen(bytes, length, "rb");
+#endif
+}
+
 static bool try_loading(struct sample *sample, size_t length)
 {
     mp_recording_release(&loaded);
-    FILE *file = fmemopen(sample->bytes, length, "rb");
+    FILE *file = open_bytes(sample->bytes, length);
     assert_non_null(file);
     struct mp_problem problem;
     bool is_loaded = mp_recording_read(file, &loaded, NULL, &problem);

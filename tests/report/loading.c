@@ -176,8 +176,12 @@ static void other_files_are_refused_with_the_cause(void **state)
         overwrite(builder, cases[i].offset, cases[i].bytes);
         assert_refused(builder_close(builder), cases[i].cause);
     }
+#if defined(_WIN32)
+    assert_refused("NUL", "empty");
+#else
     assert_refused("/dev/null", "empty");
     assert_refused("/", "Is a directory");
+#endif
     assert_refused("/dev/null/none", "cannot open");
 }
 

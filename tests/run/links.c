@@ -103,7 +103,7 @@ static void existing_lists_survive_even_in_nested_runs(void **state)
 {
     (void)state;
     struct mp_path folder = find_folder();
-    char expected[3 * PATH_MAX];
+    char expected[3 * MP_PATH_CAPACITY];
     snprintf(expected, sizeof expected, "libm.so.6:%s/libcuda.so.1\n%s:" DRIVER_FOLDER "\n",
              folder.text, folder.text);
     struct run runs[] = {

@@ -26,7 +26,7 @@ static void load(void)
     if (library)
         return;
     const char *reason = NULL;
-    library = mp_os_library_open("libcuda.so.1", &reason);
+    library = mp_os_library_open(MP_DRIVER_FILE, &reason);
     expect(library, "cannot load a CUDA driver: %s", reason);
     FIND_CONTROL(violations, millpond_emulator_violations);
     FIND_CONTROL(last_violation, millpond_emulator_last_violation);

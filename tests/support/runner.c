@@ -1,15 +1,13 @@
-/* A supervisor that never touches CUDA forks workers, which run the tests under cmocka. */
+/* A supervisor that never touches CUDA starts workers, which run the tests under cmocka. */
 #include "support/runner.h"
 
 #include "support/fixture.h"
+#include "support/process.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define MAX_TESTS 256
@@ -48,7 +46,8 @@ void fail_at(const char *file, int line, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    dprintf(STDERR_FILENO, "%s:%d: %s\n", file, line, text);
+    fprintf(stderr, "%s:%d: %s\n", file, line, text);
+    fflush(stderr);
     if (under_cmocka)
         _fail(file, line);
     _exit(EXIT_FAILURE);
@@ -78,7 +77,7 @@ void retire_process(void)
 
 void set_watchdog(unsigned seconds)
 {
-    alarm(seconds);
+    process_set_alarm(seconds);
 }
 
 uint64_t setting(const char *variable, uint64_t fallback)
@@ -92,35 +91,26 @@ uint64_t setting(const char *variable, uint64_t fallback)
     return value;
 }
 
-pid_t child_start(void (*body)(const void *), const void *argument)
+static void be_child(process_body body, const void *argument)
 {
-    fflush(NULL);
-    pid_t child = fork();
-    expect(child >= 0, "cannot fork");
-    if (child > 0)
-        return child;
     under_cmocka = false;
-    /* cmocka's handlers would jump into the child's copy of the test run. */
-    static const int caught[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS};
-    for (size_t i = 0; i < COUNT(caught); i++)
-        signal(caught[i], SIG_DFL);
     set_watchdog(WATCHDOG_SECONDS);
     body(argument);
     exit(EXIT_SUCCESS);
 }
 
-static const char *ending(int status)
+pid_t child_start(void (*body)(const void *), const void *argument)
 {
-    if (WIFSIGNALED(status))
-        return WTERMSIG(status) == SIGALRM ? "hung" : strsignal(WTERMSIG(status));
-    return WEXITSTATUS(status) == 0 ? "exited" : "failed";
+    fflush(NULL);
+    pid_t child = process_start(be_child, body, argument);
+    expect(child >= 0, "cannot start a process");
+    return child;
 }
 
 void child_expect_success(pid_t child)
 {
-    int status = 0;
-    expect(waitpid(child, &status, 0) == child, "cannot wait for a child");
-    expect(status == 0, "child process: %s", ending(status));
+    const char *ending = process_wait(child);
+    expect(!ending, "child process: %s", ending);
 }
 
 /* cmocka has reported a test by the time it sets up the next, so this is the place to leave. */
@@ -206,12 +196,11 @@ static size_t supervise(void)
     size_t failure_count = 0;
     for (size_t next = 0; next < test_count; next = progress->current + 1) {
         *progress = (struct progress){.current = next, .skipped = progress->skipped};
-        int status = 0;
-        waitpid(child_start(work, &next), &status, 0);
-        if (status != 0 || progress->unfinished)
+        const char *ending = process_wait(child_start(work, &next));
+        if (ending || progress->unfinished)
             snprintf(failures[failure_count++], sizeof *failures, "%s%s: %s",
                      progress->unfinished ? "" : "the exit after ", tests[progress->current].name,
-                     ending(status));
+                     ending ? ending : "exited");
     }
     printf("\n%zu tests, %zu skipped, %zu failed\n", test_count, progress->skipped, failure_count);
     for (size_t i = 0; i < failure_count; i++)
@@ -219,10 +208,8 @@ static size_t supervise(void)
     return failure_count;
 }
 
-int main(int count, char **arguments)
+static void clear_variables(void)
 {
-    (void)count;
-    setvbuf(stdout, NULL, _IOLBF, 0);
     /* Streams that share a hardware queue wait at each other's gates, which hides races. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     unsetenv("MILLPOND_LIMIT");
@@ -231,10 +218,17 @@ int main(int count, char **arguments)
     unsetenv("MILLPOND_HOST_KIND");
     unsetenv("MILLPOND_COPY_THREADS");
     unsetenv("MILLPOND_RECORD");
-    progress =
-        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    expect(progress != MAP_FAILED, "cannot map shared memory");
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    setvbuf(stdout, NULL, _IONBF, 0);
+    progress = process_share(sizeof *progress);
+    expect(progress, "cannot map shared memory");
     choose_tests(arguments + 1);
+    process_resume();
+    clear_variables();
     expect(test_count > 0, "no test matches");
     return supervise() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -69,7 +69,7 @@ void set_watchdog(unsigned seconds);
 /* The number in an environment variable, or `fallback` if it is not set. */
 uint64_t setting(const char *variable, uint64_t fallback);
 
-/* Runs `body` in a forked child, which then exits as a program does. */
+/* Runs `body` in a child, which then exits as a program does. process.h has the terms. */
 pid_t child_start(void (*body)(const void *), const void *argument);
 void child_expect_success(pid_t child);
 
