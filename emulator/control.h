@@ -1,5 +1,5 @@
 /*
- * The emulator's test controls. Find them with dlsym on libcuda.so.1: where they are missing, the
+ * The emulator's test controls. Find them by name in the driver: where they are missing, the
  * driver is a real one. All may be called from any thread, before cuInit too.
  */
 #ifndef MILLPOND_EMULATOR_CONTROL_H
