@@ -185,6 +185,7 @@ TEST_AT_EACH_AGE(a_free_on_another_stream_keeps_the_block_from_its_own)
 
 TEST(frees_on_another_stream_share_fences_and_strand_little)
 {
+    skip_unless(mp_cuda.stream_get_id != NULL);
     CUstream own = stream_new();
     CUstream other = stream_new();
     stream_mature(other);
