@@ -6,6 +6,12 @@
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAStream.h>
 
+// PyTorch's larger library, which is not loaded, would call this. No header declares it.
+namespace c10::cuda::_internal
+{
+void setHasPrimaryContext(bool (*has_primary_context)(DeviceIndex));
+} // namespace c10::cuda::_internal
+
 namespace
 {
 
@@ -13,6 +19,7 @@ namespace caching = c10::cuda::CUDACachingAllocator;
 
 const char *open_cache()
 {
+    c10::cuda::_internal::setHasPrimaryContext([](c10::DeviceIndex) { return true; });
     return guarded([] { caching::init(c10::cuda::device_count_ensure_non_zero()); });
 }
 

@@ -193,6 +193,6 @@ bool mp_capture_in_progress(void)
     }
     /* The legacy stream gives away the capture of any blocking stream, seen or not. */
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return mp_cuda.stream_is_capturing(CU_STREAM_LEGACY, &status) ==
-           CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    return mp_has_current_context() && mp_cuda.stream_is_capturing(CU_STREAM_LEGACY, &status) ==
+                                           CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 }

@@ -64,6 +64,13 @@ static inline bool mp_stream_is_default(CUstream handle)
            handle == MILLPOND_ANY_STREAM;
 }
 
+/* Without one, a call on a default stream fails, which tools such as compute-sanitizer report. */
+static inline bool mp_has_current_context(void)
+{
+    CUcontext current = NULL;
+    return mp_cuda.context_get_current(&current) == CUDA_SUCCESS && current;
+}
+
 /*
  * The quick way to the id, on a driver that has ids. Asking a capturing stream for its id would
  * destroy the capture.
@@ -71,8 +78,10 @@ static inline bool mp_stream_is_default(CUstream handle)
 MP_INLINE bool mp_stream_id(CUstream handle, unsigned long long *id)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return handle != MILLPOND_ANY_STREAM &&
-           mp_cuda.stream_is_capturing(handle, &status) == CUDA_SUCCESS &&
+    if (MP_UNLIKELY(mp_stream_is_default(handle)) &&
+        (handle == MILLPOND_ANY_STREAM || !mp_has_current_context()))
+        return false;
+    return mp_cuda.stream_is_capturing(handle, &status) == CUDA_SUCCESS &&
            status == CU_STREAM_CAPTURE_STATUS_NONE &&
            mp_cuda.stream_get_id(handle, id) == CUDA_SUCCESS;
 }

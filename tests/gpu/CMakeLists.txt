@@ -1,5 +1,8 @@
 # What only a GPU can stage: kernels, IPC and the CUDA runtime. None of it needs nvcc to build.
-add_executable(millpond_gpu_tests budget.c ipc.c kernels.c soak.c)
+add_executable(millpond_gpu_tests budget.c ipc.c kernels.c own_heap.c soak.c)
+foreach(function malloc calloc realloc posix_memalign free)
+    target_link_options(millpond_gpu_tests PRIVATE LINKER:--wrap=${function})
+endforeach()
 target_link_libraries(millpond_gpu_tests PRIVATE millpond_test_support)
 
 find_package(CUDAToolkit QUIET)

@@ -4,12 +4,14 @@
  */
 #include "budget.h"
 #include "kernels.h"
+#include "own_heap.h"
 #include "support/suite.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define WORKERS 16
@@ -20,7 +22,7 @@
 #define GRAPH_WORD_BITS 18
 #define GRAPH_BLOCKS 3
 #define CAPTURE_INTERVAL_NANOSECONDS 50000000
-#define READINGS 10
+#define READINGS 12
 #define NANOSECONDS_PER_SECOND 1000000000U
 
 struct worker {
@@ -243,26 +245,43 @@ static void work(void *argument)
 
 struct reading {
     uint64_t resident_bytes;
+    uint64_t heap_bytes;
     uint64_t events;
 };
 
-static struct reading take_reading(void)
+static uint64_t resident_bytes(void)
 {
     char line[128] = "";
     FILE *file = fopen("/proc/self/statm", "r");
     expect(file && fgets(line, sizeof line, file), "cannot read /proc/self/statm");
     fclose(file);
-    char *resident = NULL;
-    (void)strtoull(line, &resident, 10);
-    uint64_t pages = strtoull(resident, NULL, 10);
-    struct reading reading = {pages * (uint64_t)getpagesize(), counts.events};
+    uint64_t pages = strtoull(line + strcspn(line, " "), NULL, 10);
+    return pages * (uint64_t)getpagesize();
+}
+
+static struct reading take_reading(void)
+{
+    struct reading reading = {resident_bytes(), (uint64_t)own_heap_bytes(), counts.events};
     millpond_stats now = stats();
-    print_message(
-        "%" PRIu64 " blocks; %s requested, %s held; %" PRIu64 " KiB resident, %" PRIu64 " events\n",
-        counts.blocks, mp_size_format(now.requested_bytes).text,
-        mp_size_format(now.held_bytes).text, reading.resident_bytes / MP_KIB, reading.events);
+    print_message("%" PRIu64 " blocks; %s requested, %s held; %" PRIu64 " KiB resident, %" PRIu64
+                  " KiB of our own heap, %" PRIu64 " events\n",
+                  counts.blocks, mp_size_format(now.requested_bytes).text,
+                  mp_size_format(now.held_bytes).text, reading.resident_bytes / MP_KIB,
+                  reading.heap_bytes / MP_KIB, reading.events);
     expect_at_most(now.peak_held_bytes, TIGHT_LIMIT);
     return reading;
+}
+
+/* Each figure wanders with the number of lanes, so the most of one third is set against another's.
+ */
+static struct reading most_of(const struct reading *readings)
+{
+    struct reading most = {0};
+    for (const struct reading *next = readings; next < readings + READINGS / 3; next++)
+        most = (struct reading){mp_max(most.resident_bytes, next->resident_bytes),
+                                mp_max(most.heap_bytes, next->heap_bytes),
+                                mp_max(most.events, next->events)};
+    return most;
 }
 
 static void start(struct worker *workers)
@@ -325,7 +344,9 @@ TEST_ALONE(soak)
      */
     if (seconds < 60 || on_emulator())
         return;
-    struct reading warm = readings[READINGS / 3];
-    expect_at_most(readings[READINGS - 1].events, warm.events + warm.events / 4);
-    expect_at_most(readings[READINGS - 1].resident_bytes, warm.resident_bytes + 16 * MP_MIB);
+    struct reading warm = most_of(readings + READINGS / 3);
+    struct reading last = most_of(readings + READINGS / 3 * 2);
+    expect_at_most(last.events, warm.events + warm.events / 4);
+    expect_at_most(last.heap_bytes, warm.heap_bytes + warm.heap_bytes / 4);
+    expect_at_most(last.resident_bytes, warm.resident_bytes + 16 * MP_MIB);
 }

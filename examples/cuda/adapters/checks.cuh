@@ -31,6 +31,12 @@ void expect_to_run_out(Action action)
     fail(__func__, "nothing was thrown");
 }
 
+// Under compute-sanitizer a kernel that is held back holds up the others, so a gate would hang.
+inline bool may_hold_streams(int argc, char **argv)
+{
+    return argc < 2 || std::strcmp(argv[1], "ungated") != 0;
+}
+
 // Gives the check a non-blocking stream, and expects it to leave no block behind.
 inline void run(const char *name, void (*check)(cudaStream_t))
 {

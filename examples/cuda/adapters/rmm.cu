@@ -73,12 +73,13 @@ static void running_out(cudaStream_t stream)
     the_current_resource(stream);
 }
 
-int main()
+int main(int argc, char **argv)
 try {
     run("a resource passed by hand", a_resource_passed_by_hand);
     rmm::mr::set_current_device_resource(millpond::device_memory_resource());
     run("the current resource", the_current_resource);
-    run("a vector that ends before its work", a_vector_that_ends_before_its_work);
+    if (may_hold_streams(argc, argv))
+        run("a vector that ends before its work", a_vector_that_ends_before_its_work);
     run("running out", running_out);
     return 0;
 } catch (const std::exception &error) {

@@ -40,7 +40,8 @@ static void scratch_space(cudaStream_t stream)
     EXPECT(warm.held_bytes >= 2 * key_bytes && warm.requested_bytes == key_bytes);
     for (int round = 0; round < 10; round++)
         sort_keys(keys.data(), stream);
-    EXPECT(device_stats().driver_calls == warm.driver_calls);
+    // The checking mode keeps freed blocks in quarantine.
+    EXPECT(std::getenv("MILLPOND_CHECK") || device_stats().driver_calls == warm.driver_calls);
 }
 
 static void vectors(cudaStream_t /*stream*/)
@@ -96,11 +97,12 @@ static void running_out(cudaStream_t stream)
     sort_keys(keys.data(), stream);
 }
 
-int main()
+int main(int argc, char **argv)
 try {
     run("scratch space", scratch_space);
     run("vectors", vectors);
-    run("a vector that ends before its work", a_vector_that_ends_before_its_work);
+    if (may_hold_streams(argc, argv))
+        run("a vector that ends before its work", a_vector_that_ends_before_its_work);
     run("running out", running_out);
     return 0;
 } catch (const std::exception &error) {
