@@ -92,6 +92,8 @@ const char *mp_driver_error_name(CUresult result)
 
 millpond_status mp_driver_fail(CUresult result, const char *doing)
 {
+    if (result == MP_NO_HOST_MEMORY)
+        return mp_fail_host_memory();
     millpond_status status =
         result == CUDA_ERROR_OUT_OF_MEMORY ? MILLPOND_ERROR_OUT_OF_MEMORY : MILLPOND_ERROR_DRIVER;
     return mp_fail(status, "cannot %s: %s (%d)", doing, mp_driver_error_name(result), (int)result);

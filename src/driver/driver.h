@@ -7,6 +7,9 @@
 #include "millpond.h"
 #include "os/os.h"
 
+/* No result of the driver's: one of our own allocations has failed. */
+#define MP_NO_HOST_MEMORY ((CUresult)1000)
+
 /* A call that is newer than the driver is NULL. */
 struct mp_driver {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */

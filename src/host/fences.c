@@ -47,7 +47,7 @@ CUresult mp_host_fences_cover(struct mp_link *fences, const struct mp_stream *st
 {
     struct mp_host_fence *fence = mp_host_fence_new(fences, stream->key.context);
     if (!fence)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     if (stream->key.kind == MP_STREAM_ANY)
         return CUDA_SUCCESS;
     if (stream->key.kind != MP_STREAM_CAPTURING)
@@ -56,7 +56,7 @@ CUresult mp_host_fences_cover(struct mp_link *fences, const struct mp_stream *st
     /* The first fence stays context-wide, for what the stream had queued before the capture. */
     struct mp_capture *capture = NULL;
     fence = mp_host_fence_new(fences, stream->key.context);
-    CUresult result = fence ? mp_capture_join(stream, &capture) : CUDA_ERROR_OUT_OF_MEMORY;
+    CUresult result = fence ? mp_capture_join(stream, &capture) : MP_NO_HOST_MEMORY;
     if (result == CUDA_SUCCESS) {
         fence->key = stream->key;
         fence->capture = capture;

@@ -57,7 +57,7 @@ static CUresult assign(struct mp_context *context, struct mp_host_pool **pool)
         return result;
     *pool = find_or_make_unused();
     if (!*pool)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     mp_lock(&(*pool)->lock);
     (*pool)->traits = traits;
     atomic_store(&(*pool)->context, context);

@@ -52,7 +52,7 @@ CUresult mp_host_slab_create(const struct mp_slab_recipe *recipe, uint64_t size,
 {
     struct mp_host_slab *created = calloc(1, sizeof *created);
     if (!created)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     created->size = size;
     CUresult result = CUDA_SUCCESS;
     if (recipe->kind == MILLPOND_KIND_PAGEABLE)

@@ -61,7 +61,7 @@ static CUresult create(const struct mp_stream *stream, struct mp_event *event,
 {
     struct mp_capture *capture = calloc(1, sizeof *capture);
     if (!capture)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     capture->context = stream->key.context;
     capture->id = stream->key.id;
     atomic_init(&capture->references, 1);

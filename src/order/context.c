@@ -103,7 +103,7 @@ static CUresult create(CUcontext handle, struct mp_context **created)
 {
     struct mp_context *context = calloc(1, sizeof *context);
     if (!context)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     context->handle = handle;
     CUresult result = describe(context);
     if (result != CUDA_SUCCESS) {
@@ -163,7 +163,7 @@ static CUresult create_event(struct mp_context *context, struct mp_event **creat
 {
     struct mp_event *event = calloc(1, sizeof *event);
     if (!event)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     CUresult result = mp_cuda.event_create(&event->handle, CU_EVENT_DISABLE_TIMING);
     if (result != CUDA_SUCCESS) {
         free(event);

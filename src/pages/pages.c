@@ -23,7 +23,7 @@ static CUresult find_peers(struct mp_pages *pages)
     pages->access_count = 0;
     pages->access = calloc((size_t)mp_cuda.device_count, sizeof *pages->access);
     if (!pages->access)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     allow_access(pages, pages->device);
     for (int peer = 0; peer < mp_cuda.device_count; peer++) {
         if (peer == pages->device)
@@ -91,7 +91,7 @@ CUresult mp_page_create(struct mp_pages *pages, uint64_t size, struct mp_page **
 {
     *page = new_record(size);
     if (!*page)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     (*page)->can_move = true;
     CUmemAllocationProp wanted = properties(pages);
     pages->driver_calls++;
@@ -184,7 +184,7 @@ CUresult mp_slab_create(struct mp_pages *pages, uint64_t size, struct mp_page **
 {
     *slab = new_record(size);
     if (!*slab)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     (*slab)->is_slab = true;
     CUdeviceptr address = 0;
     pages->driver_calls++;

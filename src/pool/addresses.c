@@ -41,7 +41,9 @@ static CUresult create_at(struct mp_pool *pool, uint64_t size, uint64_t address)
 
 CUresult mp_addresses_add_page(struct mp_pool *pool, uint64_t size, uint64_t address)
 {
-    if (!mp_spans_prepare(&pool->spans, 2) || !mp_device_charge(pool->device, size))
+    if (!mp_spans_prepare(&pool->spans, 2))
+        return MP_NO_HOST_MEMORY;
+    if (!mp_device_charge(pool->device, size))
         return CUDA_ERROR_OUT_OF_MEMORY;
     CUresult result = create_at(pool, size, address);
     if (result != CUDA_SUCCESS) {
@@ -57,7 +59,7 @@ CUresult mp_addresses_add_page(struct mp_pool *pool, uint64_t size, uint64_t add
 CUresult mp_addresses_move_page(struct mp_pool *pool, struct mp_page *page, uint64_t address)
 {
     if (!mp_spans_prepare(&pool->spans, 4))
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     if (mp_spans_at(&pool->spans, address)->range.state == MP_SPAN_VACANT) {
         CUresult result = map(pool, page, address);
         if (result != CUDA_SUCCESS)
@@ -110,7 +112,7 @@ CUresult mp_addresses_release_page(struct mp_pool *pool, struct mp_page *page)
     uint64_t address = page->node.address;
     uint64_t size = page->size;
     if (!mp_spans_prepare(&pool->spans, 2))
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     CUresult result = release_with_aliases(pool, page);
     if (result != CUDA_SUCCESS)
         return result;

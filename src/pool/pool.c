@@ -89,7 +89,7 @@ static CUresult assign(struct mp_pool *pool, struct mp_context *context)
     struct mp_stream_key any = {.kind = MP_STREAM_ANY, .context = context};
     pool->any = mp_lanes_add(&pool->lanes, &any);
     if (!pool->any)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     pool->sweep_at = FEWEST_LANES_SWEPT;
     atomic_store(&pool->context, context);
     return CUDA_SUCCESS;
@@ -105,7 +105,7 @@ static CUresult pool_of(struct mp_context *context, struct mp_pool **pool)
     *pool = find(context);
     if (!*pool) {
         *pool = find_or_make_unused(mp_device(context->device));
-        result = CUDA_ERROR_OUT_OF_MEMORY;
+        result = MP_NO_HOST_MEMORY;
         if (*pool) {
             mp_lock(&(*pool)->lock);
             result = assign(*pool, context);
@@ -162,7 +162,7 @@ static CUresult add_lane(struct mp_call *call)
     call->lane = mp_lanes_add(&pool->lanes, &call->stream.key);
     if (!call->lane) {
         mp_capture_drop(capture);
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     }
     call->lane->capture = capture;
     /* The lane, and with it its event, must stay until the graph is gone. */

@@ -13,7 +13,9 @@ struct mp_span *mp_supply_enter_slab(struct mp_pool *pool, const struct mp_page 
 
 static CUresult try_slab(struct mp_pool *pool, uint64_t size, struct mp_span **span)
 {
-    if (!mp_spans_prepare(&pool->spans, 1) || !mp_device_charge(pool->device, size))
+    if (!mp_spans_prepare(&pool->spans, 1))
+        return MP_NO_HOST_MEMORY;
+    if (!mp_device_charge(pool->device, size))
         return CUDA_ERROR_OUT_OF_MEMORY;
     struct mp_page *slab = NULL;
     CUresult result = mp_slab_create(&pool->pages, size, &slab);

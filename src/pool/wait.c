@@ -50,7 +50,7 @@ static CUresult wait_for_fences(struct mp_pool *pool)
 {
     struct errand *waits = malloc(pool->lanes.count * sizeof *waits);
     if (!waits)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     bool whole_context = !mp_capture_in_progress();
     size_t count = plan_waits(pool, whole_context, waits);
     bool all_contexts = must_cover_all_contexts(pool);

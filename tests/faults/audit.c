@@ -27,7 +27,8 @@ static bool names_fault(millpond_status status)
 {
     bool is_out_of_memory = status == MILLPOND_ERROR_OUT_OF_MEMORY;
     if (fault.source == FAULT_HOST)
-        return (status == MILLPOND_ERROR_HOST_MEMORY || is_out_of_memory) && *millpond_last_error();
+        return (status == MILLPOND_ERROR_HOST_MEMORY || is_out_of_memory) &&
+               error_says("host memory");
     if (fault.source == FAULT_NEIGHBOUR)
         return is_out_of_memory && error_says("in use elsewhere");
     if (status == MILLPOND_ERROR_NO_DEVICE)
