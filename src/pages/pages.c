@@ -89,13 +89,16 @@ static struct mp_page *new_record(uint64_t size)
 
 CUresult mp_page_create(struct mp_pages *pages, uint64_t size, struct mp_page **page)
 {
+    CUresult result = mp_pages_tidy(pages);
+    if (result != CUDA_SUCCESS)
+        return result;
     *page = new_record(size);
     if (!*page)
         return MP_NO_HOST_MEMORY;
     (*page)->can_move = true;
     CUmemAllocationProp wanted = properties(pages);
     pages->driver_calls++;
-    CUresult result = mp_cuda.page_create(&(*page)->handle, size, &wanted, 0);
+    result = mp_cuda.page_create(&(*page)->handle, size, &wanted, 0);
     if (result != CUDA_SUCCESS)
         free(*page);
     return result;
@@ -117,16 +120,21 @@ static CUresult set_access(struct mp_pages *pages, uint64_t address, uint64_t si
 CUresult mp_page_map(struct mp_pages *pages, const struct mp_page *page, uint64_t address,
                      bool for_peers)
 {
+    CUresult result = mp_pages_tidy(pages);
+    if (result != CUDA_SUCCESS)
+        return result;
     pages->driver_calls++;
-    CUresult result = mp_cuda.page_map(address, page->size, 0, page->handle, 0);
+    result = mp_cuda.page_map(address, page->size, 0, page->handle, 0);
     if (result != CUDA_SUCCESS)
         return result;
     size_t devices = for_peers ? pages->access_count : 1;
     result = set_access(pages, address, page->size, devices);
     if (devices > 1 && refuses_peers(result))
         result = set_access(pages, address, page->size, 1);
-    if (result != CUDA_SUCCESS)
-        mp_pages_unmap(pages, address, page->size);
+    if (result != CUDA_SUCCESS && mp_pages_unmap(pages, address, page->size) != CUDA_SUCCESS) {
+        pages->stray_mapping.address = address;
+        pages->stray_mapping.size = page->size;
+    }
     return result;
 }
 
@@ -165,8 +173,25 @@ static CUresult release_handle(struct mp_pages *pages, struct mp_page *page)
 
 void mp_page_discard(struct mp_pages *pages, struct mp_page *page)
 {
-    release_handle(pages, page);
-    free(page);
+    pages->stray_page = page;
+    mp_pages_tidy(pages);
+}
+
+CUresult mp_pages_tidy(struct mp_pages *pages)
+{
+    CUresult result = CUDA_SUCCESS;
+    if (pages->stray_mapping.size > 0)
+        result = mp_pages_unmap(pages, pages->stray_mapping.address, pages->stray_mapping.size);
+    if (result != CUDA_SUCCESS)
+        return result;
+    pages->stray_mapping.size = 0;
+    if (pages->stray_page)
+        result = release_handle(pages, pages->stray_page);
+    if (result != CUDA_SUCCESS)
+        return result;
+    free(pages->stray_page);
+    pages->stray_page = NULL;
+    return CUDA_SUCCESS;
 }
 
 CUresult mp_page_release(struct mp_pages *pages, struct mp_page *page)

@@ -32,6 +32,12 @@ struct mp_pages {
     size_t access_count;
     struct mp_node *by_address;
     uint64_t driver_calls;
+    /* What the driver would not take back after a failure. No more is made until it has. */
+    struct mp_page *stray_page;
+    struct {
+        uint64_t address;
+        uint64_t size;
+    } stray_mapping;
 };
 
 /* Finds out what the device can do. Its context must be current. */
@@ -41,6 +47,9 @@ CUresult mp_pages_init(struct mp_pages *pages, int device);
 CUresult mp_pages_reserve(struct mp_pages *pages, uint64_t least, uint64_t *size,
                           uint64_t *address);
 CUresult mp_pages_unreserve(struct mp_pages *pages, uint64_t address, uint64_t size);
+
+/* Tries again to return the strays, if there are any. */
+CUresult mp_pages_tidy(struct mp_pages *pages);
 
 /* A new page is mapped nowhere and not yet placed. */
 CUresult mp_page_create(struct mp_pages *pages, uint64_t size, struct mp_page **page);

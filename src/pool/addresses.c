@@ -124,6 +124,8 @@ CUresult mp_addresses_release_page(struct mp_pool *pool, struct mp_page *page)
 
 void mp_addresses_release_vacant(struct mp_pool *pool)
 {
+    if (mp_pages_tidy(&pool->pages) != CUDA_SUCCESS)
+        return;
     struct mp_range *next = mp_bins_top(&pool->spans.gaps);
     while (next) {
         struct mp_range *vacant = next;
@@ -151,6 +153,7 @@ static void forget_spans(struct mp_pool *pool, struct mp_span *first)
 
 void mp_addresses_release_all(struct mp_pool *pool)
 {
+    mp_pages_tidy(&pool->pages);
     for (struct mp_page *page; (page = mp_pages_from(&pool->pages, 0));) {
         if (!page->is_slab && release_with_aliases(pool, page) == CUDA_SUCCESS)
             continue;

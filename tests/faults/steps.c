@@ -3,12 +3,22 @@
 #include "audit.h"
 #include "fault.h"
 #include "os/error.h"
+#include "pool/pool.h"
 
 #define MOST_HOLDINGS 32
 
 static struct holding holdings[MOST_HOLDINGS];
 static size_t holding_count;
 static CUcontext context_before;
+
+/* A page that could be neither mapped nor returned is in no account until the driver takes it. */
+static uint64_t stray_bytes(void)
+{
+    uint64_t bytes = 0;
+    for (const struct mp_pool *pool = mp_pools(); pool; pool = pool->older)
+        bytes += pool->pages.stray_page ? pool->pages.stray_page->size : 0;
+    return bytes;
+}
 
 void attempt_begin(void)
 {
@@ -32,7 +42,7 @@ bool attempt_end(const char *call, millpond_status status)
     expect(current_context() == context_before, "%s changed the current context", call);
     if (was_struck) {
         expect_sound();
-        expect_equal(stats().held_bytes, device_bytes_in_use());
+        expect_equal(stats().held_bytes + stray_bytes(), device_bytes_in_use());
     }
     return status == MILLPOND_OK;
 }
