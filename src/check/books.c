@@ -20,7 +20,7 @@ CUresult mp_ward_of(struct mp_context *context, struct mp_ward **ward)
     }
     struct mp_ward *made = calloc(1, sizeof *made);
     if (!made)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     CUresult result = mp_cuda.stream_create(&made->stream, CU_STREAM_NON_BLOCKING);
     if (result != CUDA_SUCCESS) {
         free(made);

@@ -61,7 +61,7 @@ CUresult mp_check_admit(const struct mp_extent *extent, CUstream stream, const v
 {
     struct mp_checked *block = malloc(sizeof *block);
     if (!block)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return MP_NO_HOST_MEMORY;
     *block =
         (struct mp_checked){.extent = *extent, .owners = 1, .allocated_at = mp_trail_from(caller)};
     struct mp_stream entered;

@@ -9,6 +9,7 @@
 #include "os/os.h"
 #include "pool/allocate.h"
 #include "pool/blocks.h"
+#include "pool/debts.h"
 #include "pool/free.h"
 #include "pool/host.h"
 #include "pool/variables.h"
@@ -28,6 +29,8 @@ static CUresult release(uint64_t base, bool is_host, CUstream stream)
     struct mp_error_text outer = mp_error_save();
     millpond_status status = free_plainly(pointer_to(base), is_host, stream);
     mp_error_restore(&outer);
+    if (status != MILLPOND_OK)
+        mp_debt_note(pointer_to(base), is_host);
     return status == MILLPOND_OK ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
 }
 
@@ -84,6 +87,7 @@ static millpond_status admit(void **ptr, uint64_t bytes, bool is_host, millpond_
 millpond_status mp_checked_malloc(void **ptr, uint64_t bytes, millpond_stream stream,
                                   const void *caller)
 {
+    mp_debts_pay();
     millpond_status status = mp_allocate(ptr, size_for(bytes), stream);
     return status == MILLPOND_OK ? admit(ptr, bytes, false, stream, caller) : status;
 }
@@ -91,6 +95,7 @@ millpond_status mp_checked_malloc(void **ptr, uint64_t bytes, millpond_stream st
 millpond_status mp_checked_host_malloc(void **ptr, uint64_t bytes, millpond_host_use use,
                                        const void *caller)
 {
+    mp_debts_pay();
     millpond_status status = mp_allocate_host(ptr, size_for(bytes), use);
     return status == MILLPOND_OK ? admit(ptr, bytes, true, MILLPOND_ANY_STREAM, caller) : status;
 }

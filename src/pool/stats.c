@@ -2,6 +2,7 @@
 
 #include "host/pools.h"
 #include "os/error.h"
+#include "pool/debts.h"
 #include "pool/fence.h"
 
 #include <string.h>
@@ -134,6 +135,8 @@ millpond_status millpond_get_stats(int device, millpond_stats *stats)
 
     if (device == MILLPOND_HOST)
         mp_host_poll_all();
+    if (mp_is_checking())
+        mp_debts_pay();
     millpond_stats sum = device == MILLPOND_HOST ? mp_host_stats() : (millpond_stats){0};
     for (struct mp_pool *pool = mp_pools(); pool; pool = pool->older) {
         if (pool->device->ordinal >= first && pool->device->ordinal < end)

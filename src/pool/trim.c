@@ -3,6 +3,7 @@
 #include "host/pools.h"
 #include "host/shrink.h"
 #include "pool/addresses.h"
+#include "pool/debts.h"
 #include "pool/drain.h"
 #include "pool/fence.h"
 #include "pool/recorded.h"
@@ -136,8 +137,10 @@ millpond_status millpond_trim(int device, size_t keep_bytes)
     int first = 0;
     int end = 0;
     millpond_status status = mp_devices_named(device, &first, &end);
-    if (status == MILLPOND_OK)
+    if (status == MILLPOND_OK) {
         mp_check_inspect(NULL);
+        mp_debts_pay();
+    }
     struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     if (status == MILLPOND_OK && device == MILLPOND_HOST)
         status = trim_host(keep_bytes);

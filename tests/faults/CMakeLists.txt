@@ -16,7 +16,7 @@ add_custom_command(TARGET millpond_fault_tests POST_BUILD
 set(environment
     LD_LIBRARY_PATH=$<TARGET_FILE_DIR:millpond_emulator>:${CMAKE_CURRENT_BINARY_DIR}
     TSAN_OPTIONS=$ENV{TSAN_OPTIONS}:atexit_sleep_ms=0)
-foreach(part pool host copy dropin recorder)
+foreach(part pool host copy dropin recorder check)
     add_test(NAME faults.${part} COMMAND millpond_fault_tests sweep_${part}_)
     set_tests_properties(faults.${part} PROPERTIES LABELS emulator ENVIRONMENT "${environment}")
 endforeach()

@@ -1,6 +1,7 @@
 #include "audit.h"
 
 #include "allocations.h"
+#include "check/books.h"
 #include "fault.h"
 #include "order/capture.h"
 
@@ -66,12 +67,15 @@ static uint64_t most_canaries(void)
     return count + (needs_one && fault.source == FAULT_DRIVER);
 }
 
-/* A capture's witness goes at the first look after its graph. */
+/* A capture's witness goes at the first look after its graph. The checker keeps its stream. */
 static uint64_t streams_lost(void)
 {
+    uint64_t kept = fault_refused_returns("cuStreamDestroy_v2");
     for (struct mp_context *context = mp_contexts(); context; context = context->older)
         mp_captures_update(context);
-    return mp_excess(emulator.live("streams"), fault_refused_returns("cuStreamDestroy_v2"));
+    for (const struct mp_ward *ward = mp_wards(); ward; ward = ward->older)
+        kept += mp_context_is_alive(ward->context);
+    return mp_excess(emulator.live("streams"), kept);
 }
 
 /* A graph goes in the driver's own time, and a new thread has the only pointer to its task. */

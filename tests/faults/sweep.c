@@ -91,7 +91,7 @@ void sweep(struct scenario scenario)
         all_runs += runs;
         failures += runs == 0;
     }
-    expect(all_runs > COUNT(kinds) || stride > 1, "the faults never strike");
     print_message("%" PRIu64 " runs\n", all_runs);
     expect_equal(failures, 0);
+    expect(all_runs > COUNT(kinds) || stride > 1, "the faults never strike");
 }
