@@ -40,7 +40,6 @@ struct request {
     uint64_t address;
     /* It could not grow, so it is worth a look at every span. */
     bool is_pressed;
-    bool lacks_host_memory;
 };
 
 /* The lane is locked. */
@@ -58,12 +57,6 @@ static void hand_out(struct request *request, struct mp_range *block)
     request->address = block->address;
 }
 
-static CUresult lacks_host_memory(struct request *request)
-{
-    request->lacks_host_memory = true;
-    return CUDA_ERROR_UNKNOWN;
-}
-
 static CUresult take_from_lane(struct request *request)
 {
     struct mp_lane *lane = request->call.lane;
@@ -75,7 +68,7 @@ static CUresult take_from_lane(struct request *request)
     mp_lane_unlock(lane);
     if (block)
         return CUDA_SUCCESS;
-    return prepared ? NOT_HERE : lacks_host_memory(request);
+    return prepared ? NOT_HERE : MP_NO_HOST_MEMORY;
 }
 
 /* `span` starts a stretch that is safe for the lane and large enough. */
@@ -88,7 +81,7 @@ static CUresult take_from_span(struct request *request, struct mp_span *span)
         hand_out(request, mp_heap_carve(&lane->heap, idle, request->bytes));
     mp_lane_unlock(lane);
     mp_lane_refill(request->call.pool, lane);
-    return idle ? CUDA_SUCCESS : lacks_host_memory(request);
+    return idle ? CUDA_SUCCESS : MP_NO_HOST_MEMORY;
 }
 
 static CUresult take_shared(struct request *request)
@@ -302,8 +295,6 @@ static millpond_status attempt(void **ptr, uint64_t bytes, CUstream stream, int 
         *ptr = (void *)(uintptr_t)request.address;
     else if (result == NOT_HERE)
         status = mp_fail_out_of_memory(pool, bytes);
-    else if (request.lacks_host_memory)
-        status = mp_fail_host_memory();
     else
         status = mp_driver_fail(result, "get device memory");
     mp_call_end(&request.call);
