@@ -1,5 +1,5 @@
 /* Source lines come from addr2line, if it is installed, since the C library cannot read DWARF. */
-#include "os/process.h"
+#include "os/lines.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,14 +9,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define LINE_CAPACITY 512
-
 /* It gets no environment, and so no preloaded library. Returns its process, or 0. */
-static pid_t start_addr2line(char *path, uint64_t offset, int output)
+static pid_t start_addr2line(const char *path, uint64_t offset, int output)
 {
     char address[24];
     snprintf(address, sizeof address, "0x%" PRIx64, offset);
-    char *arguments[] = {"addr2line", "-Cfe", path, address, NULL};
+    char *arguments[] = {"addr2line", "-Cfe", (char *)path, address, NULL};
     char *environment[] = {NULL};
     posix_spawn_file_actions_t actions;
     if (posix_spawn_file_actions_init(&actions) != 0)
@@ -31,11 +29,11 @@ static pid_t start_addr2line(char *path, uint64_t offset, int output)
 }
 
 /* Leaves as much of the next line as fits, or "" if addr2line marks it as unknown. */
-static void read_answer(FILE *file, char text[LINE_CAPACITY])
+static void read_answer(FILE *file, char text[MP_LINE_CAPACITY])
 {
     size_t length = 0;
     for (int next = getc(file); next != EOF && next != '\n'; next = getc(file)) {
-        if (length + 1 < LINE_CAPACITY)
+        if (length + 1 < MP_LINE_CAPACITY)
             text[length++] = (char)next;
     }
     text[length] = '\0';
@@ -43,43 +41,24 @@ static void read_answer(FILE *file, char text[LINE_CAPACITY])
         *text = '\0';
 }
 
-static void look_up(char *path, uint64_t offset, char *function, char *line)
+void mp_os_look_up(const struct mp_os_module *module, uint64_t call, struct mp_os_source *source)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return;
-    pid_t child = start_addr2line(path, offset, ends[1]);
+    pid_t child = start_addr2line(module->path, call - module->bias, ends[1]);
     close(ends[1]);
     FILE *answers = fdopen(ends[0], "r");
     if (answers) {
-        read_answer(answers, function);
-        read_answer(answers, line);
+        read_answer(answers, source->function);
+        read_answer(answers, source->line);
         fclose(answers);
     } else {
         close(ends[0]);
     }
     if (child)
         waitpid(child, NULL, 0);
-}
-
-void mp_os_name_call(const void *address, char *text, size_t capacity)
-{
-    uint64_t call = (uintptr_t)address - 1;
-    struct mp_os_module module;
-    if (!mp_os_module_at(call, &module)) {
-        snprintf(text, capacity, "0x%" PRIx64, call);
-        return;
-    }
-    char function[LINE_CAPACITY] = "";
-    char line[LINE_CAPACITY] = "";
-    look_up(module.path, call - module.bias, function, line);
-    const char *space = *function ? " " : "";
-    char *remark = strstr(line, " (discriminator");
+    char *remark = strstr(source->line, " (discriminator");
     if (remark)
         *remark = '\0';
-    if (*line)
-        snprintf(text, capacity, "%s%s%s", function, space, line);
-    else
-        snprintf(text, capacity, "%s%s%s+0x%" PRIx64, function, space, module.path,
-                 call - module.bias);
 }

@@ -1,14 +1,11 @@
 /* Functions and source lines come from the system's DbgHelp, which reads a module's PDB file. */
-#include "os/process.h"
+#include "os/lines.h"
 
 #include "os/os.h"
 #include "os/windows_text.h"
 
 #include <dbghelp.h>
-#include <inttypes.h>
 #include <stdio.h>
-
-#define LINE_CAPACITY 512
 
 typedef BOOL (*begin_call)(HANDLE session, const wchar_t *search_path, BOOL loads_every_module);
 typedef DWORD64 (*load_call)(HANDLE session, HANDLE file, const wchar_t *path, const wchar_t *name,
@@ -25,12 +22,6 @@ struct calls {
     function_call find_function;
     line_call find_line;
     end_call end;
-};
-
-struct answer {
-    char function[LINE_CAPACITY];
-    char file[LINE_CAPACITY];
-    DWORD line;
 };
 
 static bool find_calls(struct calls *calls)
@@ -51,59 +42,42 @@ static bool find_calls(struct calls *calls)
     return calls->begin && calls->load && calls->find_function && calls->find_line && calls->end;
 }
 
-static void ask(const struct calls *calls, HANDLE session, uint64_t call, struct answer *answer)
+static void ask(const struct calls *calls, HANDLE session, uint64_t call,
+                struct mp_os_source *source)
 {
     struct {
         SYMBOL_INFOW head;
-        wchar_t rest_of_name[LINE_CAPACITY];
-    } symbol = {.head = {.SizeOfStruct = sizeof symbol.head, .MaxNameLen = LINE_CAPACITY}};
+        wchar_t rest_of_name[MP_LINE_CAPACITY];
+    } symbol = {.head = {.SizeOfStruct = sizeof symbol.head, .MaxNameLen = MP_LINE_CAPACITY}};
     DWORD64 into_function = 0;
     /* Without a PDB file it offers the nearest export, which is seldom the right function. */
     if (calls->find_function(session, call, &into_function, &symbol.head) &&
         !(symbol.head.Flags & SYMFLAG_EXPORT))
-        mp_narrow(symbol.head.Name, answer->function, sizeof answer->function);
+        mp_narrow(symbol.head.Name, source->function, sizeof source->function);
     IMAGEHLP_LINEW64 line = {.SizeOfStruct = sizeof line};
     DWORD into_line = 0;
     if (calls->find_line(session, call, &into_line, &line)) {
-        mp_narrow_path(line.FileName, answer->file, sizeof answer->file);
-        answer->line = line.LineNumber;
+        char file[MP_LINE_CAPACITY - sizeof ":4294967295"];
+        mp_narrow_path(line.FileName, file, sizeof file);
+        snprintf(source->line, sizeof source->line, "%s:%lu", file, line.LineNumber);
     }
 }
 
 /* Any unique number names a session, and the empty search path keeps symbol servers out of it. */
-static void look_up(const struct mp_os_module *module, uint64_t call, struct answer *answer)
+void mp_os_look_up(const struct mp_os_module *module, uint64_t call, struct mp_os_source *source)
 {
     static SRWLOCK lock = SRWLOCK_INIT;
     HANDLE session = &lock;
     struct calls calls;
     struct mp_wide path;
-    if (!find_calls(&calls) || !mp_widen(module->path, &path))
+    /* A DLL's exit handlers may load no library. */
+    if (mp_os_has_killed_threads() || !find_calls(&calls) || !mp_widen(module->path, &path))
         return;
     AcquireSRWLockExclusive(&lock);
     if (calls.begin(session, L"", FALSE)) {
         if (calls.load(session, NULL, path.text, NULL, module->bias, 0, NULL, 0))
-            ask(&calls, session, call, answer);
+            ask(&calls, session, call, source);
         calls.end(session);
     }
     ReleaseSRWLockExclusive(&lock);
-}
-
-void mp_os_name_call(const void *address, char *text, size_t capacity)
-{
-    uint64_t call = (uintptr_t)address - 1;
-    struct mp_os_module module;
-    if (!mp_os_module_at(call, &module)) {
-        snprintf(text, capacity, "0x%" PRIx64, call);
-        return;
-    }
-    struct answer answer = {0};
-    /* A DLL's exit handlers may load no library. */
-    if (!mp_os_has_killed_threads())
-        look_up(&module, call, &answer);
-    const char *space = *answer.function ? " " : "";
-    if (*answer.file)
-        snprintf(text, capacity, "%s%s%s:%lu", answer.function, space, answer.file, answer.line);
-    else
-        snprintf(text, capacity, "%s%s%s+0x%" PRIx64, answer.function, space, module.path,
-                 call - module.bias);
 }
