@@ -7,7 +7,9 @@
 
 #if defined(_WIN32)
 #undef strcasecmp
+#undef strncasecmp
 #define strcasecmp _stricmp
+#define strncasecmp _strnicmp
 #define getc_unlocked _getc_nolock
 #define putc_unlocked _putc_nolock
 #else
