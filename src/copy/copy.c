@@ -3,7 +3,7 @@
 #include "copy/watched.h"
 #include "order/capture.h"
 #include "os/error.h"
-#include "pool/device.h"
+#include "pool/start.h"
 
 static const char *verb_of(const struct mp_transfer *transfer)
 {

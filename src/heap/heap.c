@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BATCH_RECORDS 64
+#define ARRAY_RECORDS 64
 #define FIRST_TABLE_BITS 5U
 
 /* The recent block escapes the count of unfenced bytes, so it must be small beside any bound. */
@@ -26,16 +26,16 @@ static void spare_record(struct mp_heap *heap, struct mp_range *record)
     heap->spare = record;
 }
 
-/* A batch's first record only links it to the other batches. */
-static bool add_batch(struct mp_heap *heap)
+/* An array's first record only links it to the other arrays. */
+static bool add_array(struct mp_heap *heap)
 {
-    struct mp_range *batch = mp_os_aligned_new(BATCH_RECORDS * sizeof *batch);
-    if (!batch)
+    struct mp_range *array = mp_os_aligned_new(ARRAY_RECORDS * sizeof *array);
+    if (!array)
         return false;
-    batch->above = heap->batches;
-    heap->batches = batch;
-    for (int i = BATCH_RECORDS - 1; i > 0; i--)
-        spare_record(heap, &batch[i]);
+    array->above = heap->arrays;
+    heap->arrays = array;
+    for (int i = ARRAY_RECORDS - 1; i > 0; i--)
+        spare_record(heap, &array[i]);
     return true;
 }
 
@@ -90,7 +90,7 @@ static bool grow_table(struct mp_heap *heap)
 bool mp_heap_prepare(struct mp_heap *heap)
 {
     const struct mp_range *spare = heap->spare;
-    if (!(spare && spare->above && spare->above->above) && !add_batch(heap))
+    if (!(spare && spare->above && spare->above->above) && !add_array(heap))
         return false;
     return heap->block_count < heap->table_capacity || grow_table(heap);
 }
@@ -374,10 +374,10 @@ void mp_heap_clear(struct mp_heap *heap)
             free(block->claims);
     }
     free(heap->table);
-    while (heap->batches) {
-        struct mp_range *batch = heap->batches;
-        heap->batches = batch->above;
-        mp_os_aligned_delete(batch);
+    while (heap->arrays) {
+        struct mp_range *array = heap->arrays;
+        heap->arrays = array->above;
+        mp_os_aligned_delete(array);
     }
     uint64_t serial = heap->serial;
     memset(heap, 0, sizeof *heap);

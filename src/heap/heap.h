@@ -48,9 +48,9 @@ struct mp_heap {
     uint64_t table_capacity;
     unsigned table_shift;
 
-    /* Records not in use, and the batches that they were allocated in. Linked by `above`. */
+    /* Records not in use, and the arrays that they were allocated in. Linked by `above`. */
     struct mp_range *spare;
-    struct mp_range *batches;
+    struct mp_range *arrays;
 
     struct mp_bins idle;
 };

@@ -18,6 +18,7 @@
 #include "pool/fence.h"
 #include "pool/loan.h"
 #include "pool/recorded.h"
+#include "pool/retry.h"
 #include "pool/stats.h"
 #include "pool/supply.h"
 #include "pool/trim.h"

@@ -4,6 +4,7 @@
 #include "os/error.h"
 #include "pool/checked.h"
 #include "pool/recorded.h"
+#include "pool/start.h"
 
 static bool holds(struct mp_pool *pool, const void *ptr)
 {

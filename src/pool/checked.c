@@ -12,6 +12,7 @@
 #include "pool/debts.h"
 #include "pool/free.h"
 #include "pool/host.h"
+#include "pool/start.h"
 #include "pool/variables.h"
 
 static void *pointer_to(uint64_t address)

@@ -2,7 +2,7 @@
 
 #include "heap/heap.h"
 #include "os/error.h"
-#include "pool/stats.h"
+#include "pool/structs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,7 @@ millpond_status millpond_predict_costs(const size_t *bytes, size_t count, millpo
 {
     if (count == 0)
         return MILLPOND_OK;
-    millpond_status status = mp_check_struct(costs, "millpond_cost");
+    millpond_status status = mp_struct_validate(costs, "millpond_cost");
     if (status != MILLPOND_OK)
         return status;
     if (!bytes)
@@ -42,7 +42,7 @@ millpond_status millpond_predict_costs(const size_t *bytes, size_t count, millpo
     for (size_t i = 0; i < count && status == MILLPOND_OK; i++) {
         char *cost = (char *)costs + i * size;
         memcpy(cost, &size, sizeof size);
-        mp_copy_struct_out(cost, &predicted[i], sizeof *predicted);
+        mp_struct_fill(cost, &predicted[i], sizeof *predicted);
     }
     free(predicted);
     return status;

@@ -1,5 +1,5 @@
 /*
- * A pool on paper: the real heap, spans, loans, site and policy, with no memory behind them. With
+ * A pool on paper: the real heap, spans, loans, plot and policy, with no memory behind them. With
  * one stream and no free, nothing is pending and no page is wholly idle. So of the ladder in
  * allocate.c only the rungs below can serve, and no page moves.
  */
@@ -8,7 +8,7 @@
 #include "os/os.h"
 #include "pool/drain.h"
 #include "pool/loan.h"
-#include "pool/site.h"
+#include "pool/plot.h"
 
 #include <stdlib.h>
 
@@ -44,19 +44,19 @@ static struct mp_span *add_pages(struct model *model, const struct mp_miss *miss
     struct mp_spans *spans = &pool->spans;
     if (pool->held_bytes == 0)
         mp_span_vacate(spans, mp_spans_add(spans, MP_SMALL_PAGE, MP_LARGEST_RANGE));
-    struct mp_site_request request = {pool, model->lane, miss->size, mp_policy_page_size(miss),
+    struct mp_plot_request request = {pool, model->lane, miss->size, mp_policy_page_size(miss),
                                       false};
-    struct mp_site site;
-    if (!mp_site_find(&request, &site))
+    struct mp_plot plot;
+    if (!mp_plot_find(&request, &plot))
         return NULL;
-    uint64_t size = mp_round_up(site.lacking_bytes, request.page_size);
+    uint64_t size = mp_round_up(plot.lacking_bytes, request.page_size);
     if (size > 0) {
         struct mp_span *vacant = mp_span_of(mp_bins_top(&spans->gaps));
         mp_span_settle(spans, mp_span_loosen_part(spans, vacant, vacant->range.address, size),
                        MP_NO_FENCE);
         pool->held_bytes += size;
     }
-    return mp_span_gather(spans, mp_spans_at(spans, site.start), model->lane);
+    return mp_span_gather(spans, mp_spans_at(spans, plot.start), model->lane);
 }
 
 static struct mp_span *find_span(struct model *model, uint64_t size)

@@ -1,4 +1,4 @@
-/* The library's start, and what all contexts on a device share: options and the count of held. */
+/* What all contexts on a device share: options and the count of held. */
 #ifndef MILLPOND_POOL_DEVICE_H
 #define MILLPOND_POOL_DEVICE_H
 
@@ -23,31 +23,6 @@ struct mp_device {
     atomic_uint slabs_leaving;
 };
 
-/* True once started on a driver with stream ids, unless recording or checking; false in a forked
- * child. */
-extern atomic_bool mp_quick_path_is_open;
-
-/* Set by the start: the driver may return from a pageable copy before it is done with the host. */
-extern bool mp_pageable_copies_may_linger;
-
-/* Reads the variables and opens the driver, unless that has been done. Fails in a forked child. */
-millpond_status mp_start(void);
-
-bool mp_is_forked_child(void);
-
-struct mp_device *mp_device(int ordinal);
-
-/* Starts, and checks that there is such a device. */
-millpond_status mp_device_named(int ordinal);
-
-/*
- * Starts, and turns an ordinal or MILLPOND_ALL_DEVICES into the ordinals [*first, *end). For
- * MILLPOND_HOST, and on failure, it leaves them alone.
- */
-millpond_status mp_devices_named(int named, int *first, int *end);
-
-/* Replaces the zeros in `options` by the defaults of devices, or of MILLPOND_HOST. */
-void mp_options_complete(millpond_options *options, int named);
 void mp_device_configure(struct mp_device *device, const millpond_options *complete);
 
 /* The limit, or the size of the device if that is less. */
@@ -60,11 +35,5 @@ uint64_t mp_device_room(const struct mp_device *device);
 bool mp_device_charge(struct mp_device *device, uint64_t bytes);
 void mp_device_refund(struct mp_device *device, uint64_t bytes);
 void mp_device_note_peak(struct mp_device *device);
-
-/*
- * After running out: empties the quarantine, or else calls the callback and counts that in
- * *callbacks. No lock may be held.
- */
-bool mp_is_worth_retrying(int device, uint64_t bytes, unsigned *callbacks);
 
 #endif

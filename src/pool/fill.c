@@ -5,7 +5,7 @@
 /* Before growth this large, ask the driver: to find out page by page would starve others. */
 #define LARGE_GROWTH (256 * MP_MIB)
 
-/* A search among the wholly idle pages that could be moved to the site. */
+/* A search among the wholly idle pages that could be moved to the plot. */
 struct survey {
     const struct mp_filling *filling;
     uint64_t least;
@@ -31,7 +31,7 @@ static void survey_span(struct survey *survey, const struct mp_range *span)
         address = page->node.address;
         if (address < span->address || mp_page_end(page) > mp_range_end(span) || !page->can_move ||
             page->size < survey->least || page->size > survey->most ||
-            mp_site_overlaps(&survey->filling->site, page))
+            mp_plot_overlaps(&survey->filling->plot, page))
             continue;
         survey->bytes += page->size;
         if (!survey->highest || address > survey->highest->node.address)
@@ -48,7 +48,7 @@ static void survey_bins(struct survey *survey, const struct mp_bins *bins)
 
 static struct survey survey_pages(struct survey survey)
 {
-    const struct mp_site_request *request = &survey.filling->request;
+    const struct mp_plot_request *request = &survey.filling->request;
     survey_bins(&survey, &request->pool->spans.ready);
     if (mp_lane_is_ordered(request->lane))
         survey_bins(&survey, &request->lane->own_pending);
@@ -69,7 +69,7 @@ static struct mp_page *choose_page(const struct mp_filling *filling, uint64_t wh
 
 static bool has_pages_enough(const struct mp_filling *filling)
 {
-    uint64_t wanted = mp_excess(filling->site.lacking_bytes, mp_room_bytes(filling->room));
+    uint64_t wanted = mp_excess(filling->plot.lacking_bytes, mp_room_bytes(filling->room));
     struct survey survey = {
         .filling = filling, .least = MP_SMALL_PAGE, .most = UINT64_MAX, .wanted_bytes = wanted};
     return wanted == 0 || survey_pages(survey).bytes >= wanted;
@@ -107,13 +107,13 @@ static CUresult clear_aliases(struct mp_filling *filling)
 {
     struct mp_pool *pool = filling->request.pool;
     CUresult result = CUDA_SUCCESS;
-    uint64_t address = filling->site.start;
-    while (address < filling->site.end && result == CUDA_SUCCESS) {
+    uint64_t address = filling->plot.start;
+    while (address < filling->plot.end && result == CUDA_SUCCESS) {
         struct mp_span *span = mp_spans_at(&pool->spans, address);
         address = mp_range_end(&span->range);
         if (span->range.state != MP_SPAN_ALIAS)
             continue;
-        if (mp_site_can_take(&filling->request, &filling->site, span->page))
+        if (mp_plot_can_take(&filling->request, &filling->plot, span->page))
             result = mp_addresses_move_page(pool, span->page, span->range.address);
         else if (mp_fence_has_passed(mp_span_fence(span)))
             result = mp_addresses_unmap_alias(pool, span);
@@ -125,11 +125,11 @@ static CUresult clear_aliases(struct mp_filling *filling)
 
 CUresult mp_fill(struct mp_filling *filling)
 {
-    if (filling->site.lacking_bytes >= LARGE_GROWTH)
+    if (filling->plot.lacking_bytes >= LARGE_GROWTH)
         mp_room_measure(filling->room);
     CUresult result = has_pages_enough(filling) ? clear_aliases(filling) : CUDA_ERROR_OUT_OF_MEMORY;
-    uint64_t address = filling->site.start;
-    while (address < filling->site.end && result == CUDA_SUCCESS) {
+    uint64_t address = filling->plot.start;
+    while (address < filling->plot.end && result == CUDA_SUCCESS) {
         const struct mp_span *span = mp_spans_at(&filling->request.pool->spans, address);
         if (span->range.state == MP_SPAN_VACANT)
             result = fill_at(filling, span, address);

@@ -1,13 +1,13 @@
-/* Puts pages behind every gap of a site: its own earlier pages, new ones, or idle ones moved. */
+/* Puts pages behind every gap of a plot: its own earlier pages, new ones, or idle ones moved. */
 #ifndef MILLPOND_POOL_FILL_H
 #define MILLPOND_POOL_FILL_H
 
+#include "pool/plot.h"
 #include "pool/room.h"
-#include "pool/site.h"
 
 struct mp_filling {
-    struct mp_site_request request;
-    struct mp_site site;
+    struct mp_plot_request request;
+    struct mp_plot plot;
     /* How much more to grow before idle pages are moved instead. */
     uint64_t growth;
     struct mp_room *room;

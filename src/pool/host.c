@@ -8,6 +8,8 @@
 #include "pool/blocks.h"
 #include "pool/checked.h"
 #include "pool/recorded.h"
+#include "pool/retry.h"
+#include "pool/start.h"
 
 static millpond_status check_use(millpond_host_use use)
 {

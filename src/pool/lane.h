@@ -132,6 +132,19 @@ MP_INLINE bool mp_lane_free_must_fence(const struct mp_lane *lane)
            lane->heap.unfenced_bytes > mp_lane_allowance(lane);
 }
 
+/*
+ * An event costs more than a free, so blocks that leave their lane share one. A batch grows with
+ * the lane's tolerance, so that threads which queue for the pool's lock need it less.
+ */
+#define MP_LEAST_BATCH_FREES 32U
+
+static inline bool mp_batch_is_full(const struct mp_lane *lane, uint64_t frees, uint64_t bytes)
+{
+    uint64_t tolerance = atomic_load_explicit(&lane->tolerance, memory_order_relaxed);
+    return frees >= MP_LEAST_BATCH_FREES / MP_LEAST_TOLERANCE * tolerance ||
+           bytes >= MP_LEAST_ALLOWANCE / MP_LEAST_TOLERANCE * tolerance;
+}
+
 /* A cache from stream id to lane, read without a lock. Ids count up, so they spread evenly. */
 #define MP_QUICK_SETS 1024U
 extern _Atomic(struct mp_lane *) mp_quick_lanes[MP_QUICK_SETS][2];

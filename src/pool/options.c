@@ -3,7 +3,8 @@
 #include "host/shrink.h"
 #include "os/error.h"
 #include "pool/recorded.h"
-#include "pool/stats.h"
+#include "pool/start.h"
+#include "pool/structs.h"
 #include "pool/trim.h"
 #include "pool/variables.h"
 
@@ -20,7 +21,7 @@ static millpond_status check_switch(int32_t value, const char *name)
 
 static millpond_status copy_in(millpond_options *ours, const millpond_options *given)
 {
-    millpond_status status = mp_check_struct(given, "millpond_options");
+    millpond_status status = mp_struct_validate(given, "millpond_options");
     if (status != MILLPOND_OK)
         return status;
     for (size_t i = sizeof *ours; i < given->size; i++) {
@@ -134,7 +135,7 @@ millpond_status millpond_get_options(int device, millpond_options *options)
 {
     int first = 0;
     int end = 0;
-    millpond_status status = mp_check_struct(options, "millpond_options");
+    millpond_status status = mp_struct_validate(options, "millpond_options");
     if (status == MILLPOND_OK && device == MILLPOND_ALL_DEVICES)
         status =
             mp_fail(MILLPOND_ERROR_INVALID_VALUE, "options are read from one device at a time");
@@ -144,6 +145,6 @@ millpond_status millpond_get_options(int device, millpond_options *options)
         return status;
     millpond_options ours =
         device == MILLPOND_HOST ? options_of_host() : options_of(mp_device(first));
-    mp_copy_struct_out(options, &ours, sizeof ours);
+    mp_struct_fill(options, &ours, sizeof ours);
     return MILLPOND_OK;
 }

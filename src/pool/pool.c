@@ -4,6 +4,7 @@
 #include "pool/addresses.h"
 #include "pool/drain.h"
 #include "pool/fence.h"
+#include "pool/start.h"
 
 #define FEWEST_LANES_SWEPT 64
 

@@ -6,10 +6,10 @@
 #include "os/error.h"
 #include "pool/allocate.h"
 #include "pool/checked.h"
-#include "pool/device.h"
 #include "pool/free.h"
 #include "pool/lane.h"
 #include "pool/recorded.h"
+#include "pool/start.h"
 #include "pool/wait.h"
 
 static struct mp_lane *lock_any_lane(void)

@@ -4,6 +4,7 @@
 #include "os/error.h"
 #include "os/os.h"
 #include "pool/blocks.h"
+#include "pool/start.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 /* millpond_reserve. */
 #include "pool/recorded.h"
+#include "pool/start.h"
 #include "pool/stats.h"
 #include "pool/supply.h"
 #include "pool/trim.h"

@@ -4,11 +4,8 @@
 #include "os/error.h"
 #include "pool/debts.h"
 #include "pool/fence.h"
-
-#include <string.h>
-
-/* No release will have a larger struct, so a larger size is an unset one. */
-#define LARGEST_STRUCT 4096
+#include "pool/start.h"
+#include "pool/structs.h"
 
 /* To the caller, a parked block has been freed. */
 static void add_heap_stats(const struct mp_heap *heap, millpond_stats *stats)
@@ -23,7 +20,7 @@ static void add_heap_stats(const struct mp_heap *heap, millpond_stats *stats)
     stats->live_blocks += heap->block_count - heap->parked_count;
 }
 
-void mp_pool_add_stats(struct mp_pool *pool, millpond_stats *stats)
+static void add_pool_stats(struct mp_pool *pool, millpond_stats *stats)
 {
     stats->held_bytes += pool->held_bytes;
     stats->pending_bytes += pool->spans.pending_bytes;
@@ -72,7 +69,7 @@ millpond_status mp_fail_out_of_memory(struct mp_pool *pool, uint64_t bytes)
 {
     const struct mp_device *device = pool->device;
     millpond_stats stats = {0};
-    mp_pool_add_stats(pool, &stats);
+    add_pool_stats(pool, &stats);
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     mp_cuda.mem_get_info(&free_bytes, &total_bytes);
@@ -91,25 +88,6 @@ millpond_status mp_fail_out_of_memory(struct mp_pool *pool, uint64_t bytes)
                    mp_size_format(free_bytes).text);
 }
 
-millpond_status mp_check_struct(const void *given, const char *name)
-{
-    if (!given)
-        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "the %s is NULL", name);
-    size_t size = *(const size_t *)given;
-    if (size < sizeof size || size > LARGEST_STRUCT)
-        return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
-                       "the size in the %s is %zu: set it to sizeof(%s)", name, size, name);
-    return MILLPOND_OK;
-}
-
-void mp_copy_struct_out(void *given, const void *ours, size_t our_size)
-{
-    size_t size = *(size_t *)given;
-    memset(given, 0, size);
-    memcpy(given, ours, mp_min(size, our_size));
-    *(size_t *)given = size;
-}
-
 /* A pool whose context cannot be entered is counted as it stands. */
 static void add_fresh_stats(struct mp_pool *pool, millpond_stats *stats)
 {
@@ -119,7 +97,7 @@ static void add_fresh_stats(struct mp_pool *pool, millpond_stats *stats)
         mp_call_end(&call);
     }
     mp_lock(&pool->lock);
-    mp_pool_add_stats(pool, stats);
+    add_pool_stats(pool, stats);
     mp_unlock(&pool->lock);
 }
 
@@ -127,7 +105,7 @@ millpond_status millpond_get_stats(int device, millpond_stats *stats)
 {
     int first = 0;
     int end = 0;
-    millpond_status status = mp_check_struct(stats, "millpond_stats");
+    millpond_status status = mp_struct_validate(stats, "millpond_stats");
     if (status == MILLPOND_OK)
         status = mp_devices_named(device, &first, &end);
     if (status != MILLPOND_OK)
@@ -147,6 +125,6 @@ millpond_status millpond_get_stats(int device, millpond_stats *stats)
     sum.peak_held_bytes = mp_max(sum.peak_held_bytes, sum.held_bytes);
     if (mp_is_checking())
         mp_check_correct(&sum, device);
-    mp_copy_struct_out(stats, &sum, sizeof sum);
+    mp_struct_fill(stats, &sum, sizeof sum);
     return MILLPOND_OK;
 }

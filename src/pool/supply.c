@@ -73,10 +73,10 @@ static bool plan(struct mp_filling *filling, struct mp_lane *lane, const struct 
     if (!mp_pool_uses_pages(pool))
         return false;
     filling->request =
-        (struct mp_site_request){pool, lane, miss->size, page_size_for(pool, miss), false};
-    return mp_site_find(&filling->request, &filling->site) ||
+        (struct mp_plot_request){pool, lane, miss->size, page_size_for(pool, miss), false};
+    return mp_plot_find(&filling->request, &filling->plot) ||
            (mp_addresses_reserve(pool, miss->size) &&
-            mp_site_find(&filling->request, &filling->site));
+            mp_plot_find(&filling->request, &filling->plot));
 }
 
 static CUresult supply_slab(struct mp_room *room, const struct mp_miss *miss, struct mp_span **span)
@@ -97,16 +97,16 @@ CUresult mp_supply(struct mp_room *room, struct mp_lane *lane, uint64_t size, st
         return supply_slab(room, &miss, span);
 
     uint64_t moves_before = pool->page_moves;
-    filling.growth = mp_policy_growth(&pool->policy, &miss, filling.site.lacking_bytes);
+    filling.growth = mp_policy_growth(&pool->policy, &miss, filling.plot.lacking_bytes);
     CUresult result = mp_fill(&filling);
-    /* With no room to grow, the idle pages may be too large for the gaps of the best site. */
+    /* With no room to grow, the idle pages may be too large for the gaps of the best plot. */
     filling.request.open_ended = true;
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && mp_site_find(&filling.request, &filling.site))
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && mp_plot_find(&filling.request, &filling.plot))
         result = mp_fill(&filling);
     if (result != CUDA_SUCCESS)
         return result;
     mp_policy_note(&pool->policy, &miss, pool->page_moves > moves_before);
-    *span = mp_span_gather(&pool->spans, mp_spans_at(&pool->spans, filling.site.start), lane);
+    *span = mp_span_gather(&pool->spans, mp_spans_at(&pool->spans, filling.plot.start), lane);
     return CUDA_SUCCESS;
 }
 

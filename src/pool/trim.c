@@ -7,6 +7,7 @@
 #include "pool/drain.h"
 #include "pool/fence.h"
 #include "pool/recorded.h"
+#include "pool/start.h"
 #include "pool/supply.h"
 #include "pool/wait.h"
 

@@ -39,38 +39,46 @@ static millpond_status read_limit(const char *name, size_t *limit)
     return MILLPOND_OK;
 }
 
+/* `words` ends with NULL. Returns the place of the one that matches, or -1. */
+static int find_word(const char *text, const char *const *words)
+{
+    for (int i = 0; words[i]; i++) {
+        if (is_word(text, words[i]))
+            return i;
+    }
+    return -1;
+}
+
 static millpond_status read_switch(const char *name, int32_t *setting)
 {
-    static const char *const words[] = {"1", "0", "on", "off", "true", "false", "yes", "no"};
+    static const char *const words[] = {"1", "0", "on", "off", "true", "false", "yes", "no", NULL};
     const char *value = value_of(name);
     if (!value)
         return MILLPOND_OK;
-    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
-        if (is_word(value, words[i])) {
-            *setting = i % 2 == 0 ? MILLPOND_ON : MILLPOND_OFF;
-            return MILLPOND_OK;
-        }
-    }
-    return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "%s is \"%.64s\", which is neither 1 nor 0", name,
-                   value);
+    int place = find_word(value, words);
+    if (place < 0)
+        return mp_fail(MILLPOND_ERROR_INVALID_VALUE, "%s is \"%.64s\", which is neither 1 nor 0",
+                       name, value);
+    *setting = place % 2 == 0 ? MILLPOND_ON : MILLPOND_OFF;
+    return MILLPOND_OK;
 }
 
 static millpond_status read_kind(const char *name, int32_t *kind)
 {
-    static const char *const words[] = {"by-use", "pinned", "write-combined", "mapped", "pageable"};
+    static const char *const words[] = {"by-use", "pinned",   "write-combined",
+                                        "mapped", "pageable", NULL};
     const char *value = value_of(name);
     if (!value)
         return MILLPOND_OK;
-    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
-        if (is_word(value, words[i])) {
-            *kind = MILLPOND_KIND_BY_USE + (int32_t)i;
-            return MILLPOND_OK;
-        }
-    }
-    return mp_fail(MILLPOND_ERROR_INVALID_VALUE,
-                   "%s is \"%.64s\", which is none of by-use, pinned, write-combined, mapped and "
-                   "pageable",
-                   name, value);
+    int place = find_word(value, words);
+    if (place < 0)
+        return mp_fail(
+            MILLPOND_ERROR_INVALID_VALUE,
+            "%s is \"%.64s\", which is none of by-use, pinned, write-combined, mapped and "
+            "pageable",
+            name, value);
+    *kind = MILLPOND_KIND_BY_USE + place;
+    return MILLPOND_OK;
 }
 
 static millpond_status read_threads(const char *name, int32_t *threads)

@@ -16,19 +16,6 @@ CUresult mp_pool_wait(struct mp_pool *pool);
 /* The pending bytes that waiting could release: all but those of graphs. */
 uint64_t mp_pool_awaitable_bytes(struct mp_pool *pool);
 
-/*
- * An event costs more than a free, so blocks that leave their lane share one. A batch grows with
- * the lane's tolerance, so that threads which queue for the pool's lock need it less.
- */
-#define MP_LEAST_BATCH_FREES 32U
-
-static inline bool mp_batch_is_full(const struct mp_lane *lane, uint64_t frees, uint64_t bytes)
-{
-    uint64_t tolerance = atomic_load_explicit(&lane->tolerance, memory_order_relaxed);
-    return frees >= MP_LEAST_BATCH_FREES / MP_LEAST_TOLERANCE * tolerance ||
-           bytes >= MP_LEAST_ALLOWANCE / MP_LEAST_TOLERANCE * tolerance;
-}
-
 /* Records the batch of any-stream frees, if there is one and that is possible. */
 void mp_call_fence_batch(struct mp_call *call);
 

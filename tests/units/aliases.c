@@ -58,7 +58,7 @@ TEST(an_alias_is_shed_only_after_its_fence)
     free_scene(&scene);
 }
 
-TEST(a_site_is_not_cleared_of_an_alias_that_is_in_use)
+TEST(a_plot_is_not_cleared_of_an_alias_that_is_in_use)
 {
     struct scene scene = move_busy_pages();
     struct mp_call call;
@@ -68,7 +68,7 @@ TEST(a_site_is_not_cleared_of_an_alias_that_is_in_use)
     struct mp_filling filling = {
         .room = &room,
         .request = {.pool = call.pool, .lane = call.lane, .size = QUARTER, .page_size = QUARTER},
-        .site = {.start = start, .end = start + QUARTER}};
+        .plot = {.start = start, .end = start + QUARTER}};
     CUresult result = mp_fill(&filling);
     uint64_t alias_bytes = call.pool->spans.alias_bytes;
     mp_call_end(&call);
