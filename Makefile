@@ -7,8 +7,10 @@ JOBS ?= $(shell nproc)
 build = cmake -S . -B $(1) $(2) $(OPTIONS) && MAKEFLAGS=-s cmake --build $(1) --parallel $(JOBS)
 CTEST = cd $(BUILD) && ctest --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-gpu test-packages test-python examples bench bench-copies bench-dropin \
-    bench-explain bench-opencv bench-peers bench-scaling bench-torch lint lint-python clean
+.PHONY: all demo test test-gpu test-packages test-python test-sanitizer test-coverage \
+    test-mutants test-abi test-windows test-arm64 fuzz examples benchmarks bench bench-allocators \
+    bench-copies bench-dropin bench-explain bench-opencv bench-peers bench-scaling bench-torch \
+    lint lint-python clean
 .NOTPARALLEL:
 
 all:
@@ -37,18 +39,41 @@ test-packages:
 test-python:
 	scripts/test-python.sh $(BUILD)
 
+# On a GPU: compute-sanitizer on the examples.
+test-sanitizer: examples
+	scripts/test-sanitizer.sh $(BUILD)
+
+# docs/testing.md says what these do. Each builds in a folder of its own.
+test-coverage test-windows test-arm64:
+	scripts/$@.sh $(BUILD)/$(@:test-%=%)
+
+test-mutants:
+	scripts/test-mutants.py $(BUILD)/mutants
+
+test-abi:
+	scripts/check-abi.sh $(BUILD)/abi
+
+# Short seeded runs, or with SECONDS_EACH=600 a search.
+fuzz:
+	scripts/fuzz.sh $(BUILD)/fuzz $(SECONDS_EACH)
+
 # The CUDA programs, which need nvcc.
 examples:
 	$(call build,$(BUILD),-DMILLPOND_CUDA_EXAMPLES=ON)
 
-# For the choices: make bench ARGUMENTS=--help
-bench:
+benchmarks:
 	$(call build,$(BUILD),-DMILLPOND_BENCH=ON)
+
+# Every figure of docs/performance.md, and the README's chart. For some: make bench PARTS="traces"
+bench:
+	bench/all.sh $(BUILD) $(PARTS)
+
+# Millpond beside its peers. For the choices: make bench-allocators ARGUMENTS=--help
+bench-allocators: benchmarks
 	$(BUILD)/bench/millpond-bench $(ARGUMENTS)
 
 # Copies and pinned allocation beside the driver's. For the choices: ARGUMENTS=--help
-bench-copies:
-	$(call build,$(BUILD),-DMILLPOND_BENCH=ON)
+bench-copies: benchmarks
 	$(BUILD)/bench/millpond-bench-copies $(ARGUMENTS)
 
 # Programs with and without `millpond run`. For the choices: make bench-dropin ARGUMENTS=--help
@@ -72,13 +97,13 @@ bench-opencv:
 bench-torch:
 	bench/torch/compare.py $(ARGUMENTS)
 
-# RMM and PyTorch for CUDA 13, in the versions that the benchmarks are written for.
+# RMM and PyTorch for CUDA 13, in the versions that the benchmarks are written for, and Matplotlib.
 bench-peers:
 	python3 -m pip install --no-deps --upgrade --target $(BUILD)/peers \
 	    librmm-cu13==26.6.0 'rapids-logger==0.2.*' torch==2.11.0
+	python3 -m pip install --upgrade --target $(BUILD)/chart matplotlib
 
-bench-scaling:
-	$(call build,$(BUILD),-DMILLPOND_BENCH=ON)
+bench-scaling: benchmarks
 	bench/scaling.sh $(BUILD)
 
 lint:

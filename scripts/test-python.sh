@@ -8,12 +8,7 @@ cd "$(dirname "$0")/.."
 build=$(realpath -m "$1")
 shift
 
-cmake -S . -B "$build" -DMILLPOND_PYTHON=ON
-MAKEFLAGS=-s cmake --build "$build" --parallel "$(nproc)"
-rm -rf "$build/package"
-mkdir "$build/package"
-cp -r python/millpond "$build/package"
-cmake --install "$build" --prefix "$build/package/millpond/_native" >/dev/null
+scripts/assemble-package.sh "$build"
 
 python=python3
 if ! python3 -c 'import pytest' 2>/dev/null; then
