@@ -14,7 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MOST_WORDS 512
+/* The tests of `millpond cost` pass a thousand sizes. */
+#define MOST_WORDS 4096
 #define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
 struct launch {
