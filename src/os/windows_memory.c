@@ -2,10 +2,21 @@
 
 #include "os/windows_text.h"
 
+static BOOL CALLBACK read_memory_bytes(INIT_ONCE *once, void *bytes, void **unused)
+{
+    (void)once, (void)unused;
+    MEMORYSTATUSEX status = {.dwLength = sizeof status};
+    *(uint64_t *)bytes = GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : UINT64_MAX;
+    return TRUE;
+}
+
+/* Asked once, because under Wine a thread that races the first call is told 0. */
 uint64_t mp_os_memory_bytes(void)
 {
-    MEMORYSTATUSEX status = {.dwLength = sizeof status};
-    return GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : UINT64_MAX;
+    static INIT_ONCE once = INIT_ONCE_STATIC_INIT;
+    static uint64_t bytes;
+    InitOnceExecuteOnce(&once, read_memory_bytes, &bytes, NULL);
+    return bytes;
 }
 
 /* Only the set-up API knows, and only speed depends on it. */
