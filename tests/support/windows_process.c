@@ -55,7 +55,11 @@ static BOOL is_on_stack(const void *pointer)
 static BOOL write_orders(void (*enter)(process_body, const void *), process_body body,
                          const void *argument)
 {
-    __typeof__(orders) given = {orders.shared, enter, body, argument, is_on_stack(argument), ""};
+    __typeof__(orders) given = orders;
+    given.enter = enter;
+    given.body = body;
+    given.argument = argument;
+    given.is_copied = is_on_stack(argument);
     if (given.is_copied)
         memcpy(given.copy, argument, sizeof given.copy);
     char digits[2 * sizeof given + 1];

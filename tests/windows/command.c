@@ -79,6 +79,6 @@ TEST_ALONE(the_page_is_written_under_any_name_and_never_over_a_recording)
     RUN(NULL, 2, "report", FOREIGN ".mpr", "--html", FOREIGN ".html", "--perfetto",
         FOREIGN ".HTML");
     expect_text("both name");
-    RUN(NULL, 2, "report", FOREIGN ".mpr", "--html", "missing\\page.html");
+    RUN(NULL, 2, "report", (FOREIGN ".mpr"), "--html", "missing\\page.html");
     expect_text("No such file");
 }
