@@ -1,5 +1,7 @@
 #include "support/command.h"
 
+#include "support/windows_start.h"
+
 #include <io.h>
 #include <string.h>
 #include <windows.h>
@@ -60,7 +62,7 @@ static int run_program(const char *program, const struct command *command)
         .hStdError = inheritable((HANDLE)_get_osfhandle(fileno(command->errors)))};
     PROCESS_INFORMATION child;
     DWORD status = (DWORD)-1;
-    if (CreateProcessA(program, line, NULL, NULL, TRUE, 0, NULL, NULL, &start, &child)) {
+    if (start_program(program, line, &start, &child)) {
         WaitForSingleObject(child.hProcess, INFINITE);
         GetExitCodeProcess(child.hProcess, &status);
         CloseHandle(child.hThread);

@@ -4,6 +4,8 @@
  */
 #include "support/process.h"
 
+#include "support/windows_start.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,8 +79,7 @@ pid_t process_start(void (*enter)(process_body, const void *), process_body body
     PROCESS_INFORMATION child;
     if (!write_orders(enter, body, argument) ||
         !GetModuleFileNameA(NULL, program, sizeof program) ||
-        !CreateProcessA(program, GetCommandLineA(), NULL, NULL, TRUE, 0, NULL, NULL, &start,
-                        &child))
+        !start_program(program, GetCommandLineA(), &start, &child))
         return -1;
     CloseHandle(child.hThread);
     return child.dwProcessId;
