@@ -48,6 +48,7 @@ test-coverage test-windows test-arm64:
 	scripts/$@.sh $(BUILD)/$(@:test-%=%)
 
 test-mutants:
+	@scripts/install-packages.sh build test pip
 	scripts/test-mutants.py $(BUILD)/mutants
 
 test-abi:
