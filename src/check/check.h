@@ -26,7 +26,7 @@ static inline uint64_t mp_guarded_size(uint64_t bytes)
 /* Under `millpond run --check`, a function of this name in the drop-in returns its link. */
 #define MP_CHECK_SYMBOL "millpond_dropin_check_1"
 
-/* The run's count of findings, and the driver's own calls for what the drop-in is not to check. */
+/* The run's count of findings, and the calls for what the drop-in is not to check. */
 struct mp_check_link {
     _Atomic uint64_t *findings;
     CUresult (*mem_alloc)(CUdeviceptr *address, size_t bytes);
@@ -106,7 +106,10 @@ struct mp_free_note {
 /* A block that cannot be painted is released at once, and this returns how that went. */
 CUresult mp_check_end_free(struct mp_checked *block, struct mp_free_note note);
 
-/* Inspects and releases the quarantine of a context, or with NULL of all. False if it was empty. */
+/*
+ * Inspects and releases the quarantine of a context, or with NULL of all. Returns whether any
+ * thread has released a block since this one last asked.
+ */
 bool mp_check_flush(CUcontext context);
 
 /* The same, and inspects the guards of live blocks. */

@@ -11,10 +11,16 @@
 #define MOST_BYTES (256 * MP_MIB)
 #define MOST_BLOCKS 1024
 
+#define NAP_NANOSECONDS 100000
+
 atomic_bool mp_check_is_on;
 
 static mp_check_release release;
 static uint32_t process;
+
+/* Blocks that have left the quarantine, and those of them that their allocator has again. */
+static _Atomic uint64_t releases_begun;
+static _Atomic uint64_t releases_ended;
 
 /* Returns whether it was whole. Here and in the next two, the block's context is current. */
 static bool inspect(const struct mp_checked *block, uint64_t start, uint64_t end)
@@ -86,19 +92,20 @@ static struct mp_checked *take_oldest(struct mp_ward *ward, bool (*is_due)(const
     mp_lock(&mp_books_lock);
     struct mp_link *list = mp_list_is_empty(&ward->seen) ? &ward->unseen : &ward->seen;
     struct mp_link *oldest = !mp_list_is_empty(list) && is_due(ward) ? list->next : NULL;
-    if (oldest)
+    if (oldest) {
         mp_list_remove(oldest);
+        atomic_fetch_add(&releases_begun, 1);
+    }
     mp_unlock(&mp_books_lock);
     return oldest ? mp_checked_of(oldest) : NULL;
 }
 
-/* Returns whether it released any. */
-static bool release_while(struct mp_ward *ward, bool (*is_due)(const struct mp_ward *))
+static void release_while(struct mp_ward *ward, bool (*is_due)(const struct mp_ward *))
 {
-    bool has_released = false;
-    for (struct mp_checked *block; (block = take_oldest(ward, is_due)); has_released = true)
+    for (struct mp_checked *block; (block = take_oldest(ward, is_due));) {
         mp_quarantine_release(block);
-    return has_released;
+        atomic_fetch_add(&releases_ended, 1);
+    }
 }
 
 /* An overrun is reported as soon as it can be seen, since the program may not live long. */
@@ -141,10 +148,17 @@ static bool is_named(const struct mp_ward *ward, CUcontext context)
 
 bool mp_check_flush(CUcontext context)
 {
-    bool has_released = false;
-    for (struct mp_ward *ward = mp_wards(); ward; ward = ward->older)
-        has_released |= is_named(ward, context) && release_while(ward, always);
-    return has_released;
+    static _Thread_local uint64_t releases_seen;
+    for (struct mp_ward *ward = mp_wards(); ward; ward = ward->older) {
+        if (is_named(ward, context))
+            release_while(ward, always);
+    }
+    uint64_t begun = atomic_load(&releases_begun);
+    while (atomic_load(&releases_ended) < begun)
+        mp_os_sleep(NAP_NANOSECONDS);
+    bool has_news = begun != releases_seen;
+    releases_seen = begun;
+    return has_news;
 }
 
 void mp_check_inspect(CUcontext context)

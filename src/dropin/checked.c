@@ -2,20 +2,32 @@
 
 #include "dropin/caches.h"
 #include "dropin/gates.h"
+#include "dropin/retry.h"
 #include "dropin/settings.h"
 #include "dropin/wait.h"
 
 static struct mp_check_link link;
 
+/* The program's own thread may be one that a capture elsewhere forbids to free. */
 static CUresult release(uint64_t base, bool is_host, CUstream stream)
 {
     (void)stream;
-    return is_host ? mp_cuda.host_free((void *)(uintptr_t)base) : mp_cuda.mem_free(base);
+    struct mp_relaxation relaxation = mp_relax();
+    CUresult result = is_host ? mp_cuda.host_free((void *)(uintptr_t)base) : mp_cuda.mem_free(base);
+    mp_relax_end(relaxation);
+    return result;
+}
+
+static CUresult allocate_unchecked(CUdeviceptr *address, size_t bytes)
+{
+    CUresult result = CUDA_SUCCESS;
+    MP_RETRYING(result, cuMemAlloc_v2, address, bytes);
+    return result;
 }
 
 void mp_dropin_start_checking(void)
 {
-    link = (struct mp_check_link){&mp_settings.counters->findings, mp_cuda.mem_alloc,
+    link = (struct mp_check_link){&mp_settings.counters->findings, allocate_unchecked,
                                   mp_cuda.host_alloc};
     mp_check_start(release, link.findings);
 }

@@ -58,7 +58,8 @@ static inline unsigned mp_highest_bit(uint64_t bits)
 #if defined(__x86_64__) || defined(__i386__)
 #define MP_RELAX() __builtin_ia32_pause()
 #elif defined(__aarch64__)
-#define MP_RELAX() __asm__ volatile("yield")
+/* On most cores `yield` takes no time. */
+#define MP_RELAX() __asm__ volatile("isb")
 #else
 #define MP_RELAX() ((void)0)
 #endif

@@ -304,12 +304,12 @@ static millpond_status attempt(void **ptr, uint64_t bytes, CUstream stream, int 
 
 millpond_status mp_allocate(void **ptr, uint64_t bytes, millpond_stream stream)
 {
-    for (unsigned callbacks = 0;;) {
+    for (struct mp_retries retries = {0};;) {
         int device = -1;
         struct mp_watch watch = mp_watch_memory(stream);
         millpond_status status = attempt(ptr, bytes, stream, &device);
         mp_watched_allocation(&watch, status, MP_MEMORY_MILLPOND, *ptr, bytes);
-        if (device < 0 || !mp_is_worth_retrying(device, bytes, &callbacks))
+        if (device < 0 || !mp_is_worth_retrying(device, bytes, &retries))
             return status;
     }
 }

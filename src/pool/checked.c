@@ -30,7 +30,7 @@ static CUresult release(uint64_t base, bool is_host, CUstream stream)
     struct mp_error_text outer = mp_error_save();
     millpond_status status = free_plainly(pointer_to(base), is_host, stream);
     mp_error_restore(&outer);
-    if (status != MILLPOND_OK)
+    if (status != MILLPOND_OK && status != MILLPOND_ERROR_INVALID_POINTER)
         mp_debt_note(pointer_to(base), is_host);
     return status == MILLPOND_OK ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
 }

@@ -62,12 +62,14 @@ static bool give_up_claim(struct mp_call *call, const struct mp_block *block)
 
 /*
  * Blocks from other streams share a fence, as any-stream frees do. A stream that goes quiet strands
- * at most one batch. A block with several fences does not linger, since it must pass them in turn.
+ * at most one batch, and only a wait for the pool's own context can recover that. A block with
+ * several fences does not linger, since it must pass them in turn.
  */
 static bool add_to_batch(struct mp_call *call, const struct mp_block *block)
 {
     struct mp_lane *lane = call->lane;
-    bool may_linger = lane->key.kind == MP_STREAM_IDENTIFIED && !lane->eager_fences &&
+    bool may_linger = lane->key.kind == MP_STREAM_IDENTIFIED &&
+                      lane->key.context == call->pool->any->key.context && !lane->eager_fences &&
                       !atomic_load(&lane->fence_is_due) && !block->range->claims &&
                       mp_fence_has_passed(earlier_owners(call, block));
     if (!give_up_claim(call, block))

@@ -21,12 +21,12 @@ static millpond_status check_use(millpond_host_use use)
 
 millpond_status mp_allocate_host(void **ptr, uint64_t bytes, millpond_host_use use)
 {
-    for (unsigned callbacks = 0;;) {
+    for (struct mp_retries retries = {0};;) {
         struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
         millpond_status status = mp_host_allocate(ptr, bytes, use);
         mp_watched_allocation(&watch, status, MP_MEMORY_MILLPOND_HOST, *ptr, bytes);
         if (status != MILLPOND_ERROR_OUT_OF_MEMORY || bytes > MP_LARGEST_RANGE ||
-            !mp_is_worth_retrying(MILLPOND_HOST, bytes, &callbacks))
+            !mp_is_worth_retrying(MILLPOND_HOST, bytes, &retries))
             return status;
     }
 }

@@ -119,6 +119,7 @@ millpond_status millpond_set_options(int device, const millpond_options *options
         if (status != MILLPOND_OK)
             return status;
     }
+    mp_check_flush(NULL);
     struct mp_watch watch = mp_watch_memory(MP_NO_STREAM);
     if (device == MILLPOND_HOST)
         status = set_host_options(&next);

@@ -4,16 +4,19 @@
 #include "os/error.h"
 #include "pool/start.h"
 
+/* Other threads may keep filling the quarantine. */
+#define MOST_FLUSHES 64
+
 /* Under the process's lock. */
 static struct callback {
     millpond_out_of_memory_callback function;
     void *user_data;
 } callback;
 
-bool mp_is_worth_retrying(int device, uint64_t bytes, unsigned *callbacks)
+bool mp_is_worth_retrying(int device, uint64_t bytes, struct mp_retries *retries)
 {
     static _Thread_local bool in_callback;
-    if (mp_check_flush(NULL))
+    if (retries->flushes++ < MOST_FLUSHES && mp_check_flush(NULL))
         return true;
     if (mp_process_lock() != MILLPOND_OK)
         return false;
@@ -23,7 +26,7 @@ bool mp_is_worth_retrying(int device, uint64_t bytes, unsigned *callbacks)
         return false;
     struct mp_error_text ours = mp_error_save();
     in_callback = true;
-    int again = copy.function(device, bytes, ++*callbacks, copy.user_data);
+    int again = copy.function(device, bytes, ++retries->callbacks, copy.user_data);
     in_callback = false;
     mp_error_restore(&ours);
     return again != 0;

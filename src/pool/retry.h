@@ -5,7 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Empties the quarantine, or else calls the callback and counts that. No lock may be held. */
-bool mp_is_worth_retrying(int device, uint64_t bytes, unsigned *callbacks);
+/* Of one request. It starts as zero. */
+struct mp_retries {
+    unsigned flushes;
+    unsigned callbacks;
+};
+
+/* Empties the quarantine, or else calls the callback. No lock may be held. */
+bool mp_is_worth_retrying(int device, uint64_t bytes, struct mp_retries *retries);
 
 #endif

@@ -134,6 +134,19 @@ static void churn(void *seed)
     }
 }
 
+static void cycle_large_blocks(void *stream)
+{
+    for (int i = 0; i < STEPS; i++)
+        block_free(block_new(4 * MP_MIB - 2 * MP_KIB, *(CUstream *)stream), *(CUstream *)stream);
+}
+
+TEST(threads_that_run_out_together_wait_for_each_others_flush)
+{
+    set_limit(64 * MP_MIB);
+    CUstream streams[WORKERS] = {stream_new(), stream_new(), stream_new(), stream_new()};
+    threads_run(cycle_large_blocks, streams);
+}
+
 TEST(threads_under_a_limit_have_no_findings)
 {
     count_findings();

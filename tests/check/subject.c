@@ -179,6 +179,8 @@ static void fill_device(void)
     MUST(mp_cuda.mem_get_info(&free_bytes, &total_bytes));
     for (int i = 0; i < 3; i++)
         MUST(give(take(free_bytes / 3 * 2), streams[0]));
+    uses_pool = true;
+    MUST(give(take(free_bytes / 3 * 2), streams[0]));
 }
 
 /* The drop-in checks the one block, and the library the other. */

@@ -200,6 +200,21 @@ TEST(frees_on_another_stream_share_fences_and_strand_little)
     }
 }
 
+TEST(frees_on_a_stream_of_another_context_strand_nothing)
+{
+    skip_unless(mp_cuda.stream_get_context);
+    CUcontext other = context_new(0);
+    use_context(other);
+    CUstream guest = stream_new();
+    use_context(primary_context);
+    for (int i = 0; i < 100; i++)
+        block_free(block_new(4 * MP_KIB, NULL), guest);
+    stream_finish(guest);
+    stream_delete(guest);
+    expect_trim_to_return_everything();
+    context_delete(other);
+}
+
 /* Its new owner queued nothing, but the work of the one before is still to come. */
 TEST_AT_EACH_AGE(an_unused_block_freed_elsewhere_keeps_its_earlier_order)
 {
