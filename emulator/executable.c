@@ -117,7 +117,7 @@ static void launch(struct executable *executable, struct stream *stream)
     }
 
     struct work ending = {.kind = WORK_BOOKKEEPING, .function = holdings_destroy};
-    ending.argument = holdings_copy(executable->holdings);
+    ending.argument = holdings_copy_for_launch(executable->holdings, &stream->clock);
     queue_submit(stream->lane, &stream->clock, &ending);
     order_after(&executable->last_launch, &stream->clock);
 }

@@ -1,6 +1,7 @@
 #include "holdings.h"
 
 #include "calls.h"
+#include "lanes.h"
 #include "report.h"
 #include "table.h"
 #include "workers.h"
@@ -14,6 +15,8 @@ struct user_object {
     /* All references, and those of them that the program holds itself. */
     uint64_t references;
     uint64_t own_references;
+    /* The work of the launches that have held it. */
+    struct clock launches;
 };
 
 struct holding {
@@ -43,6 +46,9 @@ static void release(struct user_object *user_object, uint64_t count)
     user_object->references -= count;
     if (user_object->references > 0)
         return;
+    /* Each launch held a reference to its end, so the destructor tells the host of them all. */
+    order_learn(&user_object->launches);
+    clock_clear(&user_object->launches);
     workers_start((struct job){.run = user_object->destructor, .argument = user_object->argument});
     table_destroy(&user_object_table, &user_object->object);
 }
@@ -71,6 +77,13 @@ struct holdings *holdings_copy(const struct holdings *holdings)
     for (size_t i = 0; i < holdings->count; i++)
         holdings->items[i].user_object->references += holdings->items[i].count;
     return copy;
+}
+
+struct holdings *holdings_copy_for_launch(const struct holdings *holdings, const struct clock *work)
+{
+    for (size_t i = 0; i < holdings->count; i++)
+        order_after(&holdings->items[i].user_object->launches, work);
+    return holdings_copy(holdings);
 }
 
 static struct holding *find_holding(struct holdings *holdings, const struct user_object *wanted)

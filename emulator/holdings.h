@@ -2,7 +2,7 @@
 #ifndef MILLPOND_EMULATOR_HOLDINGS_H
 #define MILLPOND_EMULATOR_HOLDINGS_H
 
-#include "base.h"
+#include "clock.h"
 
 struct holdings;
 
@@ -10,6 +10,10 @@ struct holdings *holdings_create(void);
 
 /* Takes references of its own. */
 struct holdings *holdings_copy(const struct holdings *holdings);
+
+/* The same, for a launch. The copy must not be destroyed until all of `work` is done. */
+struct holdings *holdings_copy_for_launch(const struct holdings *holdings,
+                                          const struct clock *work);
 
 /*
  * Gives the holdings `count` references: new ones, or with CU_GRAPH_USER_OBJECT_MOVE the caller's.

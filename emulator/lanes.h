@@ -1,7 +1,8 @@
 /*
  * Lanes: one for each stream, and one for each branch of an executable graph. A lane has three
  * ticks, queued >= done >= known. Work runs by what is done. Races are judged by what is known,
- * which rises only when a call tells the host that work has finished, so timing plays no part.
+ * which rises only when a call or a destructor tells the host that work has finished. Merely to
+ * have finished is not enough.
  */
 #ifndef MILLPOND_EMULATOR_LANES_H
 #define MILLPOND_EMULATOR_LANES_H

@@ -234,11 +234,6 @@ static void a_joined_fork_can_be_destroyed_and_its_handle_fork_again(void **stat
     OK(cuda.cuGraphExecDestroy(executable));
 }
 
-static void set_flag(void *flag)
-{
-    atomic_store((atomic_int *)flag, 1);
-}
-
 static void a_user_object_outlives_graph_executable_and_launch(void **state)
 {
     (void)state;

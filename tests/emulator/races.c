@@ -183,6 +183,56 @@ static void a_launch_is_work_on_its_stream(void **state)
     OK(cuda.cuGraphExecDestroy(executable));
 }
 
+/* A graph that writes the buffer, and holds a user object whose destructor sets the flag. */
+static CUgraphExec graph_with_object(CUuserObject *object, atomic_int *destroyed)
+{
+    CUstreamCaptureStatus status;
+    CUgraph graph = NULL;
+    OK(cuda.cuStreamBeginCapture_v2(first, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    put(buffer, 1, first);
+    OK(cuda.cuStreamGetCaptureInfo_v2(first, &status, NULL, &graph, NULL, NULL));
+    OK(cuda.cuUserObjectCreate(object, destroyed, set_flag, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+    OK(cuda.cuGraphRetainUserObject(graph, *object, 1, CU_GRAPH_USER_OBJECT_MOVE));
+    return instantiate(first);
+}
+
+static void a_destructor_shows_that_the_launches_have_finished(void **state)
+{
+    (void)state;
+    static atomic_int destroyed;
+    CUuserObject object = NULL;
+    CUgraphExec executable = graph_with_object(&object, &destroyed);
+    uint64_t before = controls.violations();
+    OK(cuda.cuGraphLaunch(executable, first));
+    close_gate(first);
+    OK(cuda.cuGraphLaunch(executable, first));
+    put(buffer + 4, 1, first);
+    OK(cuda.cuGraphExecDestroy(executable));
+    open_gates();
+    await_flag(&destroyed);
+
+    put(buffer, 2, second);
+    assert_int_equal(controls.violations(), before);
+    /* It says nothing of what followed the launches. */
+    put(buffer + 4, 2, second);
+    expect_violation("race");
+}
+
+static void a_destroyed_graph_orders_nothing_while_its_object_lives(void **state)
+{
+    (void)state;
+    static atomic_int destroyed;
+    CUuserObject object = NULL;
+    CUgraphExec executable = graph_with_object(&object, &destroyed);
+    OK(cuda.cuUserObjectRetain(object, 1));
+    OK(cuda.cuGraphLaunch(executable, first));
+    OK(cuda.cuGraphExecDestroy(executable));
+    put(buffer, 2, second);
+    expect_violation("race");
+    OK(cuda.cuUserObjectRelease(object, 1));
+    await_flag(&destroyed);
+}
+
 static void parallel_branches_race(void **state)
 {
     (void)state;
@@ -324,6 +374,8 @@ int main(void)
         TEST(a_stream_ordered_free_must_follow_all_work),
         TEST(work_needs_mapped_and_accessible_addresses),
         TEST(a_launch_is_work_on_its_stream),
+        TEST(a_destructor_shows_that_the_launches_have_finished),
+        TEST(a_destroyed_graph_orders_nothing_while_its_object_lives),
         TEST(parallel_branches_race),
         TEST(a_dropped_fence_is_a_race),
         TEST(a_sweep_keeps_what_can_still_race),

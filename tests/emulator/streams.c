@@ -13,11 +13,6 @@ static void a_busy_stream_holds_up_no_other(void **state)
     assert_int_equal(get(buffer, first), 1);
 }
 
-static void set_flag(void *flag)
-{
-    atomic_store((atomic_int *)flag, 1);
-}
-
 static void block_on_flag(void *flag)
 {
     await_flag(flag);

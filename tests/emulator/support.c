@@ -255,6 +255,11 @@ CUresult on_another_thread(CUresult (*call)(void))
     return errand.result;
 }
 
+void set_flag(void *flag)
+{
+    atomic_store((atomic_int *)flag, 1);
+}
+
 void await_flag(atomic_int *flag)
 {
     while (!atomic_load(flag))

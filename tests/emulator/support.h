@@ -49,6 +49,7 @@
     CALL(, cuGraphGetNodes, 0, (CUgraph, CUgraphNode *, size_t *)) \
     CALL(, cuGraphInstantiateWithFlags, 0, (CUgraphExec *, CUgraph, unsigned long long)) \
     CALL(, cuGraphLaunch, 0, (CUgraphExec, CUstream)) \
+    CALL(, cuUserObjectRetain, 0, (CUuserObject, unsigned)) \
     CALL(, cuGraphDestroy, 0, (CUgraph)) \
     CALL(, cuGraphExecDestroy, 0, (CUgraphExec))
 /* clang-format on */
@@ -130,6 +131,9 @@ CUgraphExec instantiate(CUstream origin);
 
 /* Runs `call` on a new thread with the primary context current, and returns its result. */
 CUresult on_another_thread(CUresult (*call)(void));
+
+/* A host function or destructor that sets an atomic_int to 1. */
+void set_flag(void *flag);
 
 /* Spins until the flag is not 0. */
 void await_flag(atomic_int *flag);

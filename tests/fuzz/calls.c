@@ -31,7 +31,6 @@ static struct program {
     bool has_captured;
     struct graph graphs[GRAPHS];
     /* Behind the last launch of each, or NULL. */
-    CUevent launches[GRAPHS];
 } program;
 
 static size_t choose(size_t bound)
@@ -265,22 +264,11 @@ static void capture_temporaries(void)
         block_free(blocks[i], program.capturing);
 }
 
-/* The emulator does not count a graph's end as the host having seen its launches finish. */
-static void delete_graph(size_t index)
-{
-    if (program.launches[index]) {
-        expect_cuda(mp_cuda.event_synchronize(program.launches[index]));
-        expect_cuda(mp_cuda.event_destroy(program.launches[index]));
-    }
-    program.launches[index] = NULL;
-    graph_delete(&program.graphs[index]);
-}
-
 /* Replaces a graph with what has been captured, if anything has. */
 static void end_capture(void)
 {
     size_t index = choose(GRAPHS);
-    delete_graph(index);
+    graph_delete(&program.graphs[index]);
     if (!program.capturing)
         return;
     program.graphs[index] = capture_end(program.capturing);
@@ -292,12 +280,8 @@ static void launch_graph(void)
 {
     size_t index = choose(GRAPHS);
     CUstream stream = choose_stream();
-    if (!program.graphs[index].executable)
-        return;
-    graph_launch(&program.graphs[index], stream);
-    if (program.launches[index])
-        expect_cuda(mp_cuda.event_destroy(program.launches[index]));
-    program.launches[index] = event_after(stream);
+    if (program.graphs[index].executable)
+        graph_launch(&program.graphs[index], stream);
 }
 
 static void trim(void)
@@ -369,7 +353,7 @@ static void end(void)
 {
     end_capture();
     for (size_t i = 0; i < GRAPHS; i++)
-        delete_graph(i);
+        graph_delete(&program.graphs[i]);
     for (size_t i = 0; i < HOLDINGS; i++) {
         give_up(&program.device, &program.device.holdings[i]);
         give_up(&program.host, &program.host.holdings[i]);
