@@ -54,13 +54,6 @@ static struct copy copying(struct end target, struct end source, size_t bytes)
     return (struct copy){work, target.is_host, source.is_host};
 }
 
-static CUresult submit(CUstream handle, const struct work *work)
-{
-    struct stream *stream = NULL;
-    TRY(stream_use(handle, &stream));
-    return stream_submit(stream, work);
-}
-
 static CUresult submit_and_wait(CUstream handle, const struct work *work)
 {
     struct stream *stream = NULL;
@@ -79,7 +72,7 @@ static CUresult wait_and_submit(CUstream handle, const struct work *work)
     TRY(work_check(work, stream->context));
     if (!stream->capture)
         queue_wait(&stream->clock);
-    return submit(handle, work);
+    return stream_use_and_submit(handle, work);
 }
 
 /* Takes from `rest` what fills the driver's staging buffer: whole rows, at least one, or bytes. */
@@ -114,13 +107,13 @@ static CUresult upload_in_two_parts(CUstream handle, struct work rest)
     queue_submit(stream->lane, &stream->clock, &head);
     queue_wait(&earlier);
     clock_clear(&earlier);
-    return submit(handle, &rest);
+    return stream_use_and_submit(handle, &rest);
 }
 
 static CUresult copy_without_stream(struct copy copy)
 {
     if (!copy.is_to_host && !copy.is_from_host)
-        return submit(NULL, &copy.work);
+        return stream_use_and_submit(NULL, &copy.work);
     if (!copy.is_to_host && copy.work.source.is_pageable)
         return wait_and_submit(NULL, &copy.work);
     return submit_and_wait(NULL, &copy.work);
@@ -132,7 +125,7 @@ static CUresult copy_on_stream(struct copy copy, CUstream stream)
         return submit_and_wait(stream, &copy.work);
     if (copy.work.needs_staging && copy.work.bytes * (copy.work.further_rows + 1) > STAGING_BYTES)
         return upload_in_two_parts(stream, copy.work);
-    return submit(stream, &copy.work);
+    return stream_use_and_submit(stream, &copy.work);
 }
 
 CUresult cuMemcpyHtoD_v2(CUdeviceptr target, const void *source, size_t bytes)

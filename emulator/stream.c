@@ -143,6 +143,13 @@ CUresult stream_submit(struct stream *stream, const struct work *work)
     return CUDA_SUCCESS;
 }
 
+CUresult stream_use_and_submit(CUstream handle, const struct work *work)
+{
+    struct stream *stream = NULL;
+    TRY(stream_use(handle, &stream));
+    return stream_submit(stream, work);
+}
+
 CUresult cuStreamCreate(CUstream *handle, unsigned flags)
 {
     ENTER(cuStreamCreate);
@@ -243,4 +250,22 @@ CUresult cuStreamSynchronize(CUstream handle)
     TRY(observe(handle, &stream));
     queue_wait(&stream->clock);
     return CUDA_SUCCESS;
+}
+
+CUresult cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr source, uint32_t word, unsigned flags)
+{
+    ENTER(cuStreamWaitValue32_v2);
+    if (source % sizeof word != 0 || flags > GATE_NOR)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct work work = {.kind = WORK_GATE, .source.address = source, .bytes = sizeof word};
+    work.value = word;
+    work.comparison = (enum comparison)flags;
+    return stream_use_and_submit(stream, &work);
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument)
+{
+    ENTER(cuLaunchHostFunc);
+    struct work work = {.kind = WORK_HOST_FUNCTION, .function = function, .argument = argument};
+    return function ? stream_use_and_submit(stream, &work) : CUDA_ERROR_INVALID_VALUE;
 }

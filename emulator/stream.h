@@ -58,4 +58,7 @@ CUresult stream_use(CUstream handle, struct stream **stream);
 /* Checks work and queues or captures it, on a stream that stream_use gave. */
 CUresult stream_submit(struct stream *stream, const struct work *work);
 
+/* Both, for a call that needs nothing more of the stream. */
+CUresult stream_use_and_submit(CUstream handle, const struct work *work);
+
 #endif

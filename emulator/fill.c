@@ -1,7 +1,4 @@
-/*
- * The calls that queue work other than copies: fills, gates and host functions. They wait exactly
- * where CUDA says that they do, because a wait orders later work and would hide a race.
- */
+/* Fills. They wait only where CUDA does, since a wait orders later work and would hide a race. */
 #include "calls.h"
 #include "queue.h"
 #include "space.h"
@@ -9,23 +6,11 @@
 
 #define EVERY_BYTE 0x01010101U
 
-static struct operand on_device(CUdeviceptr address)
-{
-    return (struct operand){.address = address};
-}
-
-static CUresult submit(CUstream handle, const struct work *work)
-{
-    struct stream *stream = NULL;
-    TRY(stream_use(handle, &stream));
-    return stream_submit(stream, work);
-}
-
 static CUresult fill(CUdeviceptr target, uint32_t pattern, size_t bytes, CUstream stream)
 {
     struct work work = {
-        .kind = WORK_FILL, .target = on_device(target), .bytes = bytes, .value = pattern};
-    return submit(stream, &work);
+        .kind = WORK_FILL, .target.address = target, .bytes = bytes, .value = pattern};
+    return stream_use_and_submit(stream, &work);
 }
 
 static CUresult fill_words(CUdeviceptr target, uint32_t word, size_t count, CUstream stream)
@@ -76,22 +61,4 @@ CUresult cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr target, uint32_t w
 {
     ENTER(cuStreamWriteValue32_v2);
     return flags > 1 ? CUDA_ERROR_INVALID_VALUE : fill_words(target, word, 1, stream);
-}
-
-CUresult cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr source, uint32_t word, unsigned flags)
-{
-    ENTER(cuStreamWaitValue32_v2);
-    if (source % sizeof word != 0 || flags > GATE_NOR)
-        return CUDA_ERROR_INVALID_VALUE;
-    struct work work = {.kind = WORK_GATE, .source = on_device(source), .bytes = sizeof word};
-    work.value = word;
-    work.comparison = (enum comparison)flags;
-    return submit(stream, &work);
-}
-
-CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument)
-{
-    ENTER(cuLaunchHostFunc);
-    struct work work = {.kind = WORK_HOST_FUNCTION, .function = function, .argument = argument};
-    return function ? submit(stream, &work) : CUDA_ERROR_INVALID_VALUE;
 }
