@@ -1,6 +1,5 @@
 #include "cli/allocators.h"
 
-#include "cli/device.h"
 #include "os/error.h"
 
 /* The allocations and frees of both of CUDA's allocators. One runs at a time, on one thread. */

@@ -5,7 +5,7 @@
 #ifndef MILLPOND_CLI_ALLOCATORS_H
 #define MILLPOND_CLI_ALLOCATORS_H
 
-#include "driver/driver.h"
+#include "cli/device.h"
 
 struct mp_allocator {
     const char *name;
@@ -27,11 +27,5 @@ enum {
 };
 
 extern const struct mp_allocator mp_allocators[MP_ALLOCATOR_COUNT];
-
-/* MILLPOND_OK, or the status and last error of a driver call that failed. */
-static inline millpond_status mp_status_of(CUresult result, const char *doing)
-{
-    return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, doing);
-}
 
 #endif

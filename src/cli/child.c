@@ -5,6 +5,8 @@
  */
 #include "cli/child.h"
 
+#include "os/os.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
@@ -123,19 +125,12 @@ static void take_default_action(int number)
     sigprocmask(SIG_BLOCK, &only, NULL);
 }
 
-static uint64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 /* Returns its number, or 0 once the deadline has passed. */
 static int take_signal(uint64_t deadline, siginfo_t *signal)
 {
     sigset_t all;
     sigfillset(&all);
-    for (uint64_t time = now(); time < deadline; time = now()) {
+    for (uint64_t time = mp_os_nanoseconds(); time < deadline; time = mp_os_nanoseconds()) {
         struct timespec left = {.tv_sec = (time_t)((deadline - time) / NANOSECONDS_PER_SECOND),
                                 .tv_nsec = (long)((deadline - time) % NANOSECONDS_PER_SECOND)};
         int number = sigtimedwait(&all, signal, deadline == UINT64_MAX ? NULL : &left);
@@ -151,7 +146,7 @@ static int take_signal(uint64_t deadline, siginfo_t *signal)
  */
 static void wait_for(struct mp_child *child)
 {
-    uint64_t deadline = child->patience > 0 ? now() + child->patience : UINT64_MAX;
+    uint64_t deadline = child->patience > 0 ? mp_os_nanoseconds() + child->patience : UINT64_MAX;
     int stop_request = 0;
     bool is_stopped = false;
     child->is_running = true;

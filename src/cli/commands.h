@@ -21,6 +21,7 @@ enum mp_exit mp_explain_command(char **arguments);
 enum mp_exit mp_report_command(char **arguments);
 enum mp_exit mp_diff_command(char **arguments);
 enum mp_exit mp_replay_command(char **arguments);
+enum mp_exit mp_cost_command(char **arguments);
 enum mp_exit mp_doctor_command(char **arguments);
 
 #endif

@@ -1,8 +1,8 @@
-#include "cli/cost.h"
-
+/* `millpond cost`: what each allocation in turn takes from the device. */
+#include "cli/commands.h"
 #include "cli/cost_report.h"
+#include "cli/options.h"
 #include "heap/heap.h"
-#include "trace/escape.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,8 +32,7 @@ static const char help[] =
 
 static enum mp_exit complain(const char *cause, const char *argument)
 {
-    fprintf(stderr, "millpond cost: %s %s; see `millpond cost --help`\n", cause,
-            mp_quote(argument).text);
+    mp_print_misuse("cost", cause, argument);
     return MP_EXIT_BAD_INPUT;
 }
 
@@ -92,7 +91,7 @@ static enum mp_exit run(char **arguments, struct mp_cost_report *report)
 {
     bool wants_json = false;
     for (char **next = arguments + 1; *next; next++) {
-        if (strcmp(*next, "--help") == 0 || strcmp(*next, "-h") == 0) {
+        if (mp_option_is_help(*next)) {
             fputs(help, stdout);
             return MP_EXIT_OK;
         }

@@ -28,7 +28,7 @@ static millpond_status driver_allocate(const struct mp_cost_request *request, si
     else if (size > 0)
         result = mp_cuda.mem_alloc(&address, size);
     *block = (void *)(uintptr_t)address;
-    return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, "allocate");
+    return mp_status_of(result, "allocate");
 }
 
 static void driver_release(void *block)
@@ -59,7 +59,7 @@ static millpond_status read_free(size_t *free_bytes)
 {
     size_t total_bytes = 0;
     CUresult result = mp_cuda.mem_get_info(free_bytes, &total_bytes);
-    return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, "read free memory");
+    return mp_status_of(result, "read free memory");
 }
 
 static CUresult describe(const struct mp_device *device, struct mp_cost_report *report)

@@ -88,5 +88,5 @@ millpond_status mp_device_open(struct mp_device *device)
         return status;
     detect_emulator(device, path.text);
     CUresult result = enter_context(device);
-    return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, "open the device");
+    return mp_status_of(result, "open the device");
 }

@@ -27,4 +27,10 @@ void mp_device_request_size(uint64_t bytes);
 /* Opens the driver and makes the device's primary context current. Call before the library. */
 millpond_status mp_device_open(struct mp_device *device);
 
+/* MILLPOND_OK, or the status and last error of a driver call that failed. */
+static inline millpond_status mp_status_of(CUresult result, const char *doing)
+{
+    return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, doing);
+}
+
 #endif

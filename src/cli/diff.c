@@ -77,7 +77,7 @@ enum mp_exit mp_diff_command(char **arguments)
             fputs(help, stdout);
             return MP_EXIT_OK;
         } else {
-            mp_print_misuse("diff", "unknown option ", *next);
+            mp_print_misuse("diff", "unknown option", *next);
             return MP_EXIT_BAD_INPUT;
         }
     }

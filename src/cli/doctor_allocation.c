@@ -11,7 +11,7 @@ static millpond_status driver_device_pair(CUstream stream)
     CUresult result = mp_cuda.mem_alloc(&block, MP_DOCTOR_PAIR_BYTES);
     if (result != CUDA_SUCCESS)
         return mp_driver_fail(result, "allocate device memory");
-    return mp_doctor_status(mp_cuda.mem_free(block), "free device memory");
+    return mp_status_of(mp_cuda.mem_free(block), "free device memory");
 }
 
 static millpond_status driver_host_pair(CUstream stream)
@@ -21,7 +21,7 @@ static millpond_status driver_host_pair(CUstream stream)
     CUresult result = mp_cuda.host_alloc(&block, MP_DOCTOR_PAIR_BYTES, 0);
     if (result != CUDA_SUCCESS)
         return mp_driver_fail(result, "allocate pinned memory");
-    return mp_doctor_status(mp_cuda.host_free(block), "free pinned memory");
+    return mp_status_of(mp_cuda.host_free(block), "free pinned memory");
 }
 
 static millpond_status pool_device_pair(CUstream stream)

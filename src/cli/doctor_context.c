@@ -31,7 +31,7 @@ static CUresult enter(struct mp_doctor_exam *exam)
 
 bool mp_doctor_enter_context(struct mp_doctor_exam *exam)
 {
-    millpond_status status = mp_doctor_status(enter(exam), "create a context");
+    millpond_status status = mp_status_of(enter(exam), "create a context");
     if (status == MILLPOND_ERROR_OUT_OF_MEMORY)
         return mp_doctor_fail(exam->report, MP_FAULT_OUT_OF_MEMORY,
                               "The device is full. `nvidia-smi` shows who holds its memory.");
@@ -67,7 +67,7 @@ void mp_doctor_weigh_context(struct mp_doctor_exam *exam)
         mp_doctor_skip(report, WHAT, "time ran out");
     else if (report->free_bytes < ROOM_FOR_CONTEXT)
         mp_doctor_skip(report, WHAT, "the device has no room for a second context");
-    else if (mp_doctor_status(weigh(exam), "create a second context") != MILLPOND_OK)
+    else if (mp_status_of(weigh(exam), "create a second context") != MILLPOND_OK)
         mp_doctor_skip(report, WHAT, millpond_last_error());
     else if (report->context_bytes == 0)
         mp_doctor_skip(report, WHAT, "free memory did not fall");

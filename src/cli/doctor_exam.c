@@ -1,10 +1,5 @@
 #include "cli/doctor_exam.h"
 
-millpond_status mp_doctor_status(CUresult result, const char *doing)
-{
-    return result == CUDA_SUCCESS ? MILLPOND_OK : mp_driver_fail(result, doing);
-}
-
 bool mp_doctor_has_time(struct mp_doctor_exam *exam, const char *what)
 {
     if (mp_doctor_time_left(&exam->budget) > 0)
@@ -61,7 +56,7 @@ static void read_choices(struct mp_doctor_exam *exam)
 void mp_doctor_examine(struct mp_doctor_report *report, struct mp_doctor_budget budget)
 {
     struct mp_doctor_exam exam = {.report = report, .budget = budget};
-    if (!mp_doctor_survey(&exam) || !mp_doctor_enter_context(&exam))
+    if (!mp_doctor_survey(report) || !mp_doctor_enter_context(&exam))
         return;
     report->is_examined = true;
     /* The emulator's speeds mean nothing, so nobody should wait for their medians. */

@@ -2,9 +2,9 @@
 #ifndef MILLPOND_CLI_DOCTOR_EXAM_H
 #define MILLPOND_CLI_DOCTOR_EXAM_H
 
+#include "cli/device.h"
 #include "cli/doctor_report.h"
 #include "cli/doctor_timing.h"
-#include "driver/driver.h"
 #include "os/size.h"
 
 /* What the cost of allocating is measured with. */
@@ -13,8 +13,6 @@
 struct mp_doctor_exam {
     struct mp_doctor_report *report;
     struct mp_doctor_budget budget;
-    /* The driver, for the calls that the library never makes. */
-    void *library;
     CUdevice device;
     CUstream stream;
 };
@@ -23,7 +21,7 @@ struct mp_doctor_exam {
 void mp_doctor_examine(struct mp_doctor_report *report, struct mp_doctor_budget budget);
 
 /* Opens the system's driver, lists its devices and checks the variables. False on a fault. */
-bool mp_doctor_survey(struct mp_doctor_exam *exam);
+bool mp_doctor_survey(struct mp_doctor_report *report);
 
 /* Makes the device's primary context current, and a stream in it. False on a fault. */
 bool mp_doctor_enter_context(struct mp_doctor_exam *exam);
@@ -35,9 +33,6 @@ void mp_doctor_measure_allocation(struct mp_doctor_exam *exam);
 
 /* Leaves the host pool's kind changed. */
 void mp_doctor_measure_host(struct mp_doctor_exam *exam);
-
-/* The status for a driver's result, with "cannot <doing>" as the last error if it failed. */
-millpond_status mp_doctor_status(CUresult result, const char *doing);
 
 /* Whether there is still time. If not, `what` is recorded as skipped. */
 bool mp_doctor_has_time(struct mp_doctor_exam *exam, const char *what);

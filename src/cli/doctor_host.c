@@ -36,7 +36,7 @@ static void take_device_buffer(struct bench *bench)
         return;
     size_t bytes = fitting_bytes(bench);
     CUresult result = mp_cuda.mem_alloc(&bench->buffers.device, bytes);
-    if (mp_doctor_succeeded(bench->exam, "copies", mp_doctor_status(result, "allocate a buffer")))
+    if (mp_doctor_succeeded(bench->exam, "copies", mp_status_of(result, "allocate a buffer")))
         bench->device_bytes = bytes;
 }
 
@@ -86,7 +86,7 @@ static millpond_status take_from_pool(struct bench *bench, millpond_host_kind ki
     if (status != MILLPOND_OK)
         return status;
     const struct mp_doctor_report *report = bench->exam->report;
-    bool is_shared = report->devices[report->ordinal].has[MP_FEATURE_INTEGRATED];
+    bool is_shared = mp_doctor_has(report, MP_FEATURE_INTEGRATED);
     millpond_host_use use =
         kind == MILLPOND_KIND_MAPPED ? MILLPOND_HOST_ZERO_COPY : MILLPOND_HOST_READ_WRITE;
     bench->host_bytes = is_shared ? fitting_bytes(bench) : bench->most_bytes;
@@ -123,7 +123,7 @@ static void measure_pooled(struct bench *bench, enum mp_doctor_memory memory,
 static void measure_managed(struct bench *bench)
 {
     struct mp_doctor_report *report = bench->exam->report;
-    if (!report->devices[report->ordinal].has[MP_FEATURE_INTEGRATED]) {
+    if (!mp_doctor_has(report, MP_FEATURE_INTEGRATED)) {
         report->memories[MP_PROBED_MANAGED].unavailable =
             (struct mp_error_text){"probed only on integrated GPUs"};
         return;
@@ -136,7 +136,7 @@ static void measure_managed(struct bench *bench)
     bench->host_bytes = fitting_bytes(bench);
     if (result == CUDA_SUCCESS)
         result = mp_cuda.managed_alloc(&block, bench->host_bytes, CU_MEM_ATTACH_GLOBAL);
-    if (!is_taken(bench, MP_PROBED_MANAGED, mp_doctor_status(result, "allocate managed memory")))
+    if (!is_taken(bench, MP_PROBED_MANAGED, mp_status_of(result, "allocate managed memory")))
         return;
     bench->buffers.host = (void *)(uintptr_t)block;
     time_passes(bench, MP_PROBED_MANAGED);

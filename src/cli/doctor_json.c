@@ -11,14 +11,6 @@ static void write_text(struct mp_json *json, const char *key, const char *text)
         mp_json_null(json, key);
 }
 
-static void write_figure(struct mp_json *json, const char *key, uint64_t number)
-{
-    if (number > 0)
-        mp_json_integer(json, key, number);
-    else
-        mp_json_null(json, key);
-}
-
 static void write_time(struct mp_json *json, const char *key, double seconds)
 {
     if (seconds > 0)
@@ -59,12 +51,12 @@ static void write_rounding(struct mp_json *json, const struct mp_doctor_report *
     for (size_t i = 0; i < MP_DOCTOR_ROUNDINGS; i++) {
         mp_json_open(json, NULL, '{');
         mp_json_integer(json, "requested_bytes", report->roundings[i].requested_bytes);
-        write_figure(json, "taken_bytes", report->roundings[i].taken_bytes);
-        write_figure(json, "step_bytes", report->roundings[i].step_bytes);
+        mp_json_nonzero(json, "taken_bytes", report->roundings[i].taken_bytes);
+        mp_json_nonzero(json, "step_bytes", report->roundings[i].step_bytes);
         mp_json_close(json, '}');
     }
     mp_json_close(json, ']');
-    write_figure(json, "pitch_alignment_bytes", report->pitch_bytes);
+    mp_json_nonzero(json, "pitch_alignment_bytes", report->pitch_bytes);
 }
 
 static void write_pair(struct mp_json *json, const char *key, const struct mp_doctor_pair *pair)
@@ -91,7 +83,7 @@ static void write_memories(struct mp_json *json, const struct mp_doctor_report *
         mp_json_open(json, mp_doctor_memories[memory].key, '{');
         write_text(json, "unavailable", speeds->unavailable.text);
         for (size_t i = 0; i < MP_SPEED_COUNT; i++)
-            write_figure(json, keys[i], (uint64_t)speeds->bytes_per_second[i]);
+            mp_json_nonzero(json, keys[i], (uint64_t)speeds->bytes_per_second[i]);
         mp_json_close(json, '}');
     }
     mp_json_close(json, '}');
@@ -132,7 +124,7 @@ static void write_measurements(struct mp_json *json, const struct mp_doctor_repo
     mp_json_integer(json, "device", (uint64_t)report->ordinal);
     mp_json_integer(json, "free_bytes", report->free_bytes);
     write_time(json, "context_seconds", report->context_seconds);
-    write_figure(json, "context_bytes", report->context_bytes);
+    mp_json_nonzero(json, "context_bytes", report->context_bytes);
     write_rounding(json, report);
     write_pair(json, "device_allocation", &report->device_pair);
     write_pair(json, "host_allocation", &report->host_pair);

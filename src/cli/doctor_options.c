@@ -1,7 +1,6 @@
 #include "cli/doctor_options.h"
 
 #include "cli/options.h"
-#include "trace/escape.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -28,18 +27,11 @@ const char mp_doctor_help[] =
     "  millpond doctor --device 1\n"
     "  millpond doctor --json | jq -r '.verdict[].text'\n";
 
-static bool complain(const char *cause, const char *argument)
-{
-    fprintf(stderr, "millpond doctor: %s %s; see `millpond doctor --help`\n", cause,
-            mp_quote(argument).text);
-    return false;
-}
-
 static bool parse_device(const char *text, int *device)
 {
     unsigned long long number = strtoull(text, NULL, 10);
     if (!*text || text[strspn(text, "0123456789")] != '\0' || number > INT_MAX)
-        return complain("--device needs a device's number, such as 0, not", text);
+        return mp_print_misuse("doctor", "--device needs a device's number, such as 0, not", text);
     *device = (int)number;
     return true;
 }
@@ -52,10 +44,11 @@ static bool parse_option(char ***next, struct mp_doctor_options *options)
     const char *argument = **next;
     if (strcmp(argument, "--json") == 0)
         options->json = true;
-    else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)
+    else if (mp_option_is_help(argument))
         options->help = true;
     else
-        return complain(*argument == '-' ? "unknown option" : "unexpected argument", argument);
+        return mp_print_misuse(
+            "doctor", *argument == '-' ? "unknown option" : "unexpected argument", argument);
     return true;
 }
 

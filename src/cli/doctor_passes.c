@@ -24,7 +24,7 @@ static millpond_status finish(const struct mp_doctor_buffers *buffers, millpond_
 {
     if (status != MILLPOND_OK)
         return status;
-    return mp_doctor_status(mp_cuda.stream_synchronize(buffers->stream), "finish a copy");
+    return mp_status_of(mp_cuda.stream_synchronize(buffers->stream), "finish a copy");
 }
 
 static millpond_status by_driver(const struct mp_doctor_buffers *buffers,
@@ -40,7 +40,7 @@ static millpond_status by_driver(const struct mp_doctor_buffers *buffers,
     static const char *const actions[2][2] = {{"upload", "upload rows"},
                                               {"download", "download rows"}};
     CUresult result = mp_transfer_submit(&transfer, buffers->stream);
-    return finish(buffers, mp_doctor_status(result, actions[direction][transfer.rows > 1]));
+    return finish(buffers, mp_status_of(result, actions[direction][transfer.rows > 1]));
 }
 
 static millpond_status driver_upload(const void *subject, size_t bytes)

@@ -138,6 +138,13 @@ extern const struct mp_doctor_name mp_doctor_features[MP_FEATURE_COUNT];
 extern const struct mp_doctor_name mp_doctor_memories[MP_PROBED_COUNT];
 extern const struct mp_doctor_name mp_doctor_uses[MP_DOCTOR_USES];
 
+/* Of the device that is examined. */
+static inline bool mp_doctor_has(const struct mp_doctor_report *report,
+                                 enum mp_doctor_feature feature)
+{
+    return report->devices[report->ordinal].has[feature];
+}
+
 /* The row that a kind of the pool is measured in. */
 enum mp_doctor_memory mp_doctor_memory_of(millpond_host_kind kind);
 

@@ -61,7 +61,7 @@ static void measure_request(struct mp_doctor_exam *exam, const struct mp_doctor_
     for (int i = 0; i < MAX_TRIALS; i++) {
         struct mp_doctor_rounding found = *rounding;
         CUresult result = run_trial(budget, &found);
-        if (!mp_doctor_succeeded(exam, WHAT, mp_doctor_status(result, "allocate device memory")))
+        if (!mp_doctor_succeeded(exam, WHAT, mp_status_of(result, "allocate device memory")))
             return;
         if (found.taken_bytes >= found.requested_bytes && found.taken_bytes == last.taken_bytes &&
             found.step_bytes == last.step_bytes) {
@@ -85,7 +85,7 @@ static millpond_status measure_pitch(struct mp_doctor_exam *exam)
     if (result != CUDA_SUCCESS)
         return mp_driver_fail(result, "allocate pitched memory");
     exam->report->pitch_bytes = pitch;
-    return mp_doctor_status(mp_cuda.mem_free(block), "free pitched memory");
+    return mp_status_of(mp_cuda.mem_free(block), "free pitched memory");
 }
 
 void mp_doctor_measure_rounding(struct mp_doctor_exam *exam)

@@ -72,16 +72,15 @@ static bool diagnose(struct mp_doctor_report *report)
     return mp_doctor_fail(report, diagnosis->fault, diagnosis->advice);
 }
 
-static void identify_library(struct mp_doctor_exam *exam)
+static void identify_library(struct mp_doctor_report *report)
 {
     const char *reason = NULL;
-    exam->library = mp_os_library_open(MP_DRIVER_FILE, &reason);
-    if (!exam->library)
+    void *library = mp_os_library_open(MP_DRIVER_FILE, &reason);
+    if (!library)
         return;
-    const char *path = mp_os_library_path(exam->library);
-    exam->report->driver_path = path ? path : MP_DRIVER_FILE;
-    exam->report->is_emulated =
-        mp_os_library_find(exam->library, "millpond_emulator_violations") != NULL;
+    const char *path = mp_os_library_path(library);
+    report->driver_path = path ? path : MP_DRIVER_FILE;
+    report->is_emulated = mp_os_library_find(library, "millpond_emulator_violations") != NULL;
 }
 
 /* A driver refuses the attributes that are newer than itself. */
@@ -125,7 +124,7 @@ static bool list_devices(struct mp_doctor_report *report)
     }
     for (; report->device_count < mp_cuda.device_count; report->device_count++) {
         CUresult result = describe(report->device_count, &report->devices[report->device_count]);
-        if (mp_doctor_status(result, "describe a device") != MILLPOND_OK)
+        if (mp_status_of(result, "describe a device") != MILLPOND_OK)
             return mp_doctor_fail(report, MP_FAULT_FAILED,
                                   "Check the next GPU in `nvidia-smi`, or hide it with "
                                   "CUDA_VISIBLE_DEVICES.");
@@ -149,11 +148,11 @@ static bool check_variables(struct mp_doctor_report *report)
     return status == MILLPOND_OK || diagnose(report);
 }
 
-bool mp_doctor_survey(struct mp_doctor_exam *exam)
+bool mp_doctor_survey(struct mp_doctor_report *report)
 {
-    identify_library(exam);
+    identify_library(report);
     if (mp_driver_open(NULL) != MILLPOND_OK)
-        return diagnose(exam->report);
-    exam->report->driver_version = mp_cuda.version;
-    return list_devices(exam->report) && check_variables(exam->report);
+        return diagnose(report);
+    report->driver_version = mp_cuda.version;
+    return list_devices(report) && check_variables(report);
 }

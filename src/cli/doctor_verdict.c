@@ -100,7 +100,7 @@ static bool is_uncached(const struct judge *judge, enum mp_doctor_memory memory)
 
 static bool is_integrated(const struct judge *judge)
 {
-    return judge->report->devices[judge->report->ordinal].has[MP_FEATURE_INTEGRATED];
+    return mp_doctor_has(judge->report, MP_FEATURE_INTEGRATED);
 }
 
 static void judge_read_write(struct judge *judge)
@@ -228,14 +228,13 @@ static void judge_managed(struct judge *judge)
     if (!is_integrated(judge) || gain == 0)
         return;
     if (gain >= CLEAR_GAIN)
-        find(
-            judge, "managed", "yes",
-            "Managed memory (cudaMallocManaged) wins for data that both sides use: a round trip "
-            "is %s as fast as with the next best (%s).%s",
-            times(gain).text, mp_doctor_memories[rival].label,
-            judge->report->devices[judge->report->ordinal].has[MP_FEATURE_CONCURRENT_MANAGED_ACCESS]
-                ? ""
-                : " The CPU must not touch it while a kernel runs.");
+        find(judge, "managed", "yes",
+             "Managed memory (cudaMallocManaged) wins for data that both sides use: a round trip "
+             "is %s as fast as with the next best (%s).%s",
+             times(gain).text, mp_doctor_memories[rival].label,
+             mp_doctor_has(judge->report, MP_FEATURE_CONCURRENT_MANAGED_ACCESS)
+                 ? ""
+                 : " The CPU must not touch it while a kernel runs.");
     else
         find(judge, "managed", "no",
              "Managed memory does not win: a round trip is %s as fast as with the best other (%s).",

@@ -6,13 +6,13 @@
 #include "cli/options.h"
 #include "cli/preload.h"
 #include "cli/run_files.h"
-#include "report/text_lines.h"
+#include "os/os.h"
+#include "os/process.h"
 #include "trace/escape.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #define NOTHING "millpond: nothing was recorded: "
@@ -45,8 +45,8 @@ static bool prepare_files(struct session *session, struct mp_problem *problem)
 {
     const struct mp_explain_options *options = &session->options;
     snprintf(session->default_name.text, sizeof session->default_name.text,
-             "%.*s.%d" MP_RECORDING_SUFFIX, LONGEST_PROGRAM_NAME, mp_file_name(options->program[0]),
-             (int)getpid());
+             "%.*s.%d" MP_RECORDING_SUFFIX, LONGEST_PROGRAM_NAME,
+             mp_os_file_name(options->program[0]), (int)getpid());
     const char *name = options->recording ? options->recording : session->default_name.text;
     return (!options->recording || mp_option_is_file("-o", name, problem)) &&
            mp_forms_check(&options->forms, problem) &&
@@ -58,11 +58,8 @@ static bool prepare_files(struct session *session, struct mp_problem *problem)
 /* The options of an enclosing run are not inherited. */
 static bool export_options(const struct mp_explain_options *options, struct mp_problem *problem)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     char until[24];
-    snprintf(until, sizeof until, "%" PRIu64,
-             (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec + options->duration);
+    snprintf(until, sizeof until, "%" PRIu64, mp_os_calendar_time() + options->duration);
     mp_preload_forget_options();
     if (setenv(MP_RUN_OBSERVE, "1", 1) != 0 ||
         (options->duration > 0 && setenv(MP_RUN_UNTIL, until, 1) != 0))

@@ -53,7 +53,7 @@ static bool parse_option(char ***next, struct mp_explain_options *options)
     const char *value = mp_option_value(next, "--duration");
     if (value)
         return parse_duration(value, &options->duration) ||
-               mp_print_misuse("explain", "--duration needs a time, such as 30s, 5m or 1.5, not ",
+               mp_print_misuse("explain", "--duration needs a time, such as 30s, 5m or 1.5, not",
                                value);
     value = mp_option_value(next, "-o");
     if (value)
@@ -61,7 +61,7 @@ static bool parse_option(char ***next, struct mp_explain_options *options)
     else if (mp_option_is_help(**next))
         options->help = true;
     else if (!mp_forms_take_option(&options->forms, next))
-        return mp_print_misuse("explain", "unknown option ", **next);
+        return mp_print_misuse("explain", "unknown option", **next);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "cli/files.h"
 
-#include "report/text_lines.h"
+#include "os/os.h"
 #include "trace/format.h"
 
 #include <errno.h>
@@ -88,7 +88,7 @@ bool mp_file_absolute(const char *name, struct mp_path *path, struct mp_problem 
     struct mp_path folder;
     return (mp_path_beside(&relative, name, ".") &&
             mp_os_absolute_path(relative.text, folder.text) &&
-            mp_path_join(path, folder.text, mp_file_name(name))) ||
+            mp_path_join(path, folder.text, mp_os_file_name(name))) ||
            cannot_write(name, problem);
 }
 

@@ -75,3 +75,11 @@ void mp_json_null(struct mp_json *json, const char *key)
     start_value(json, key);
     fputs("null", json->file);
 }
+
+void mp_json_nonzero(struct mp_json *json, const char *key, uint64_t number)
+{
+    if (number > 0)
+        mp_json_integer(json, key, number);
+    else
+        mp_json_null(json, key);
+}

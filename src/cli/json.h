@@ -24,4 +24,7 @@ void mp_json_seconds(struct mp_json *json, const char *key, uint64_t nanoseconds
 void mp_json_boolean(struct mp_json *json, const char *key, bool truth);
 void mp_json_null(struct mp_json *json, const char *key);
 
+/* For a figure that cannot be 0 unless it is absent, and is then null. */
+void mp_json_nonzero(struct mp_json *json, const char *key, uint64_t number);
+
 #endif

@@ -7,6 +7,7 @@
 #include "cli/links.h"
 
 #include "dropin/contract.h"
+#include "os/os.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -132,7 +133,7 @@ static bool make_links_under(const char *temporary, const char *dropin, const ch
     return check_parents(&base, problem) && make_folder(base.text, user, &user_folder, problem) &&
            make_folder(user_folder.text, key, folder, problem) &&
            make_link(folder, MP_DRIVER_LINK, driver, problem) &&
-           make_link(folder, MP_DRIVER_NAME, dropin, problem) &&
+           make_link(folder, MP_DRIVER_FILE, dropin, problem) &&
            make_link(folder, "libcuda.so", dropin, problem);
 }
 

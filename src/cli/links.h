@@ -5,8 +5,6 @@
 #include "cli/path.h"
 #include "trace/problem.h"
 
-#define MP_DRIVER_NAME "libcuda.so.1"
-
 /*
  * Finds or makes the folder for these two absolute paths. No other user can change it, and its
  * path can stand in LD_PRELOAD and LD_LIBRARY_PATH. Any number of processes may call this at once.

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/cost.h"
+#include "cli/options.h"
 #include "millpond.h"
 #include "os/command.h"
 #include "trace/escape.h"
@@ -48,7 +48,7 @@ static void print_help(FILE *file)
 static enum mp_exit dispatch(char **arguments)
 {
     const char *name = arguments[0];
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+    if (mp_option_is_help(name) || strcmp(name, "help") == 0) {
         print_help(stdout);
         return MP_EXIT_OK;
     }

@@ -40,8 +40,8 @@ bool mp_option_is_file(const char *option, const char *value, struct mp_problem 
 bool mp_print_misuse(const char *command, const char *cause, const char *argument)
 {
     struct mp_excerpt quoted = argument ? mp_quote(argument) : (struct mp_excerpt){""};
-    fprintf(stderr, "millpond %s: %s%s; see `millpond %s --help`\n", command, cause, quoted.text,
-            command);
+    fprintf(stderr, "millpond %s: %s%s%s; see `millpond %s --help`\n", command, cause,
+            argument ? " " : "", quoted.text, command);
     return false;
 }
 

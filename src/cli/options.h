@@ -21,7 +21,9 @@ bool mp_option_program(const char *command, char **next, bool help, char ***prog
 /* Fails if the value is missing, or is the next option or the `--` before a program. */
 bool mp_option_is_file(const char *option, const char *value, struct mp_problem *problem);
 
-/* These write a line on standard error. `argument` is quoted, and may be NULL. Returns false. */
+/* These write a line on standard error. */
+
+/* The cause, then `argument` in quotes unless it is NULL, then where help is. Returns false. */
 bool mp_print_misuse(const char *command, const char *cause, const char *argument);
 void mp_print_failure(const char *command, const char *cause);
 

@@ -2,6 +2,7 @@
 
 #include "cli/links.h"
 #include "dropin/contract.h"
+#include "os/os.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -22,7 +23,7 @@ static bool resolve_driver(const char *found, struct mp_preload *preload,
 {
     struct mp_path link;
     if (mp_path_beside(&link, found, MP_DRIVER_LINK) && realpath(link.text, preload->driver.text))
-        return mp_path_beside(&preload->enclosing_link, found, MP_DRIVER_NAME);
+        return mp_path_beside(&preload->enclosing_link, found, MP_DRIVER_FILE);
     return realpath(found, preload->driver.text) ||
            mp_problem_set(problem, 0, "%s: %s", found, strerror(errno));
 }
@@ -30,7 +31,7 @@ static bool resolve_driver(const char *found, struct mp_preload *preload,
 bool mp_preload_find_driver(struct mp_preload *preload, struct mp_problem *problem)
 {
     memset(preload, 0, sizeof *preload);
-    void *library = dlopen(MP_DRIVER_NAME, RTLD_LAZY | RTLD_LOCAL);
+    void *library = dlopen(MP_DRIVER_FILE, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         return mp_problem_set(problem, 0, "%s", dlerror());
     struct link_map *map = NULL;
@@ -97,7 +98,7 @@ static void remove_preload(char *list, const char *entry)
 static bool preload_last(const struct mp_preload *preload)
 {
     struct mp_path link;
-    if (!mp_path_join(&link, preload->folder.text, MP_DRIVER_NAME))
+    if (!mp_path_join(&link, preload->folder.text, MP_DRIVER_FILE))
         return false;
     char *others = strdup(get_list("LD_PRELOAD"));
     if (!others)

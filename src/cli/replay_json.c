@@ -3,15 +3,6 @@
 
 #include "cli/json.h"
 
-/* For a figure that cannot be 0 unless it is absent. */
-static void write_nonzero(struct mp_json *json, const char *key, uint64_t number)
-{
-    if (number > 0)
-        mp_json_integer(json, key, number);
-    else
-        mp_json_null(json, key);
-}
-
 static void write_figures(struct mp_json *json, const struct mp_replay_report *report,
                           const struct mp_result *result)
 {
@@ -41,7 +32,7 @@ static void write_result(struct mp_json *json, const struct mp_replay_report *re
     if (result->outcome.ending == MP_FINISHED) {
         write_figures(json, report, result);
     } else {
-        write_nonzero(json, "line", result->outcome.problem.line);
+        mp_json_nonzero(json, "line", result->outcome.problem.line);
         mp_json_string(json, "error", result->outcome.problem.cause);
     }
     mp_json_close(json, '}');
@@ -65,7 +56,7 @@ void mp_replay_print_json(FILE *file, const struct mp_replay_report *report)
         mp_json_integer(&json, "peak_held_bytes", pool->peak_held_bytes);
     else
         mp_json_null(&json, "peak_held_bytes");
-    write_nonzero(&json, "limit_bytes", report->limit_bytes);
+    mp_json_nonzero(&json, "limit_bytes", report->limit_bytes);
     if (report->fit == MP_FIT_UNKNOWN)
         mp_json_null(&json, "fits");
     else

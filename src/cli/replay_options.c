@@ -42,13 +42,13 @@ const char mp_replay_help[] =
 
 MP_PRINTF(1, 2) static bool complain(const char *format, ...)
 {
+    /* No cause quotes more than two arguments. */
+    char cause[3 * sizeof(struct mp_excerpt)];
     va_list values;
     va_start(values, format);
-    fputs("millpond replay: ", stderr);
-    vfprintf(stderr, format, values);
-    fputs("; see `millpond replay --help`\n", stderr);
+    vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    return false;
+    return mp_print_misuse("replay", cause, NULL);
 }
 
 static bool parse_count(const char *name, const char *text, uint64_t most, uint64_t *count)
@@ -86,7 +86,7 @@ static bool parse_option(char ***next, struct mp_replay_options *options)
         options->verify = true;
     else if (strcmp(argument, "--json") == 0)
         options->json = true;
-    else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)
+    else if (mp_option_is_help(argument))
         options->help = true;
     else
         return complain("unknown option %s", mp_quote(argument).text);

@@ -2,42 +2,21 @@
 #include "cli/replay_report.h"
 
 #include "os/size.h"
+#include "report/text_lines.h"
 #include "trace/escape.h"
 
 #include <inttypes.h>
 
-struct figure {
-    char text[32];
-};
-
-static struct figure with_commas(uint64_t number)
-{
-    char digits[24];
-    int count = snprintf(digits, sizeof digits, "%" PRIu64, number);
-    struct figure figure = {""};
-    for (int i = 0, length = 0; i < count; i++) {
-        if (i > 0 && (count - i) % 3 == 0)
-            figure.text[length++] = ',';
-        figure.text[length++] = digits[i];
-    }
-    return figure;
-}
-
 /* One unit for all that a reader compares, unless it would round to nothing. */
-static struct figure in_mebibytes(uint64_t bytes)
+static struct mp_amount in_mebibytes(uint64_t bytes)
 {
-    struct figure figure;
+    struct mp_amount amount;
     if (bytes < 10 * MP_MIB)
-        snprintf(figure.text, sizeof figure.text, "%s", mp_size_format(bytes).text);
+        snprintf(amount.text, sizeof amount.text, "%s", mp_size_format(bytes).text);
     else
-        snprintf(figure.text, sizeof figure.text, "%.26s MiB",
-                 with_commas(bytes / MP_MIB + (bytes % MP_MIB >= MP_MIB / 2)).text);
-    return figure;
-}
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
+        snprintf(amount.text, sizeof amount.text, "%.26s MiB",
+                 mp_count_amount(bytes / MP_MIB + (bytes % MP_MIB >= MP_MIB / 2)).text);
+    return amount;
 }
 
 static void print_heading(FILE *file, const struct mp_replay_report *report)
@@ -45,10 +24,8 @@ static void print_heading(FILE *file, const struct mp_replay_report *report)
     const struct mp_trace *trace = &report->trace;
     size_t frees = trace->step_count - trace->block_count;
     mp_print_escaped(file, report->trace_name);
-    fprintf(file, ": %s allocation%s and %s free%s on %s stream%s\n",
-            with_commas(trace->block_count).text, plural(trace->block_count),
-            with_commas(frees).text, plural(frees), with_commas(trace->stream_count).text,
-            plural(trace->stream_count));
+    fprintf(file, ": %s and %s on %s\n", mp_noun_amount(trace->block_count, "allocation").text,
+            mp_noun_amount(frees, "free").text, mp_noun_amount(trace->stream_count, "stream").text);
 
     const struct mp_device *device = &report->device;
     if (*device->fallback_reason) {
@@ -87,7 +64,7 @@ static void print_row(FILE *file, const struct mp_replay_report *report,
         fprintf(file, " %9.2f ms", (double)result->cost.nanoseconds / 1e6);
     fprintf(file, " %13s %16.3f %14s\n", in_mebibytes(result->peak_held_bytes).text,
             (double)result->peak_held_bytes / (double)report->trace.peak_requested_bytes,
-            with_commas(result->cost.driver_calls).text);
+            mp_count_amount(result->cost.driver_calls).text);
 }
 
 static void print_table(FILE *file, const struct mp_replay_report *report)
@@ -123,12 +100,10 @@ void mp_replay_print_text(FILE *file, const struct mp_replay_report *report)
     print_table(file, report);
     const struct mp_result *pool = &report->results[MP_MILLPOND];
     if (pool->outcome.ending == MP_FINISHED)
-        fprintf(
-            file,
-            "By its own account Millpond held at most %s, with %s fence%s and %s page move%s.\n",
-            in_mebibytes(pool->accounted_peak_bytes).text, with_commas(pool->cost.fences).text,
-            plural(pool->cost.fences), with_commas(pool->cost.page_moves).text,
-            plural(pool->cost.page_moves));
+        fprintf(file, "By its own account Millpond held at most %s, with %s and %s.\n",
+                in_mebibytes(pool->accounted_peak_bytes).text,
+                mp_noun_amount(pool->cost.fences, "fence").text,
+                mp_noun_amount(pool->cost.page_moves, "page move").text);
     if (report->is_verified)
         fputs("Verified: every block was aligned, overlapped no other and kept its pattern.\n",
               file);

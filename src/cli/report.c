@@ -53,7 +53,7 @@ enum mp_exit mp_report_command(char **arguments)
             fputs(help, stdout);
             return MP_EXIT_OK;
         } else if (!mp_forms_take_option(&forms, &next)) {
-            mp_print_misuse("report", "unknown option ", *next);
+            mp_print_misuse("report", "unknown option", *next);
             return MP_EXIT_BAD_INPUT;
         }
     }

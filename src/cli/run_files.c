@@ -2,7 +2,7 @@
 
 #include "cli/files.h"
 #include "dropin/contract.h"
-#include "report/text_lines.h"
+#include "os/os.h"
 #include "trace/array.h"
 #include "trace/escape.h"
 #include "trace/format.h"
@@ -44,7 +44,7 @@ static size_t stem_length(const char *name)
 
 static bool add_if_of_run(struct mp_run_files *files, const char *name)
 {
-    const char *wanted = mp_file_name(files->name);
+    const char *wanted = mp_os_file_name(files->name);
     struct mp_path path;
     if (strncmp(name, wanted, stem_length(wanted)) != 0 ||
         !mp_path_beside(&path, files->name, name) || mp_file_run(path.text) != files->run)
@@ -139,7 +139,7 @@ void mp_run_files_print(const struct mp_run_files *files)
     }
     if (files->count <= MOST_NAMED)
         return;
-    const char *suffix = mp_file_name(files->name) + stem_length(mp_file_name(files->name));
+    const char *suffix = mp_os_file_name(files->name) + stem_length(mp_os_file_name(files->name));
     struct mp_path stem;
     snprintf(stem.text, sizeof stem.text, "%.*s.", (int)(suffix - files->name), files->name);
     print_name(stem.text);

@@ -40,7 +40,7 @@ static bool parse_option(char ***next, struct mp_run_options *options)
     if (limit) {
         options->has_limit = true;
         return mp_size_parse(limit, &options->limit_bytes) ||
-               mp_print_misuse("run", "--limit needs a size, such as 512MiB or 1.5GB, not ", limit);
+               mp_print_misuse("run", "--limit needs a size, such as 512MiB or 1.5GB, not", limit);
     }
     const char *record = mp_option_value(next, "--record");
     const char *argument = **next;
@@ -57,7 +57,7 @@ static bool parse_option(char ***next, struct mp_run_options *options)
     else if (mp_option_is_help(argument))
         options->help = true;
     else
-        return mp_print_misuse("run", "unknown option ", argument);
+        return mp_print_misuse("run", "unknown option", argument);
     return true;
 }
 
@@ -79,7 +79,7 @@ bool mp_run_options_parse(char **arguments, struct mp_run_options *options)
             return false;
     }
     if (options->check && cache_option(options))
-        return mp_print_misuse("run", "--check caches nothing, so it does not go with ",
+        return mp_print_misuse("run", "--check caches nothing, so it does not go with",
                                cache_option(options));
     return mp_option_program("run", next, options->help, &options->program);
 }

@@ -1,4 +1,5 @@
 /* What a report could not see. */
+#include "os/os.h"
 #include "report/analysis.h"
 #include "report/symbols_file.h"
 #include "report/text_sections.h"
@@ -44,7 +45,7 @@ static void add_endings(struct list *list)
         early += recording->ending == MP_ENDED_EARLY;
         if (recording->ending == MP_ENDED_AT_DAMAGE)
             add(list, "%.200s is damaged at byte %llu. The report covers what comes before.",
-                mp_file_name(recording->path), (unsigned long long)recording->good_bytes);
+                mp_os_file_name(recording->path), (unsigned long long)recording->good_bytes);
         else if (recording->ending == MP_ENDED_BY_DURATION)
             add(list, "Recording stopped while the program ran on, so leaks are unknown.");
     }

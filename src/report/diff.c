@@ -1,7 +1,7 @@
 /* Both sides' sites go in one list, which is sorted by name so that equal ones can be merged. */
 #include "report/diff.h"
 
-#include "report/text_lines.h"
+#include "os/os.h"
 
 #include <stdlib.h>
 
@@ -23,7 +23,7 @@ static bool add_sites(struct mp_diff *diff, enum mp_side side)
         if (!change->function)
             return false;
         change->function[lasting_length(place)] = '\0';
-        change->file = mp_file_name(place->file);
+        change->file = mp_os_file_name(place->file);
         change->tag = site->tag;
         change->kind = site->kind;
         change->peak_bytes[side] = (int)site->device == process->main_device ? site->peak_bytes : 0;
@@ -128,7 +128,7 @@ static bool is_same_function(const struct mp_origin *a, const struct mp_origin *
     size_t length = lasting_length(&a->place);
     return length == lasting_length(&b->place) &&
            strncmp(a->place.function, b->place.function, length) == 0 &&
-           strcmp(mp_file_name(a->place.file), mp_file_name(b->place.file)) == 0;
+           strcmp(mp_os_file_name(a->place.file), mp_os_file_name(b->place.file)) == 0;
 }
 
 bool mp_diff_is_only_in(const struct mp_diff *diff, enum mp_side side,

@@ -139,16 +139,11 @@ struct mp_phrase mp_cell(const char *text, unsigned columns)
     return phrase;
 }
 
-const char *mp_file_name(const char *path)
-{
-    return mp_os_file_name(path);
-}
-
 struct mp_phrase mp_place_phrase(const struct mp_place *place, const char *tag, unsigned columns)
 {
     struct mp_phrase rest = {""};
     if (*place->file)
-        mp_phrase_add(&rest, " at %s", mp_clip(mp_file_name(place->file), FILE_COLUMNS).text);
+        mp_phrase_add(&rest, " at %s", mp_clip(mp_os_file_name(place->file), FILE_COLUMNS).text);
     else if (*place->module && strncmp(place->function, place->module, strlen(place->module)) != 0)
         mp_phrase_add(&rest, " in %s", mp_clip(place->module, FILE_COLUMNS).text);
     if (*place->file && place->line > 0)

@@ -36,8 +36,6 @@ struct mp_phrase mp_cell(const char *text, unsigned columns);
 /* "function at file.cu:12 [tag]" in at most `columns`, of which there are at least 50. */
 struct mp_phrase mp_place_phrase(const struct mp_place *place, const char *tag, unsigned columns);
 
-const char *mp_file_name(const char *path);
-
 struct mp_amount {
     char text[48];
 };

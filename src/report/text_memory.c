@@ -1,6 +1,7 @@
 /* Memory at the peak, who held it, and what was never freed. */
 #include "report/text_sections.h"
 
+#include "os/os.h"
 #include "os/size.h"
 
 #define NAME_COLUMNS 32
@@ -64,7 +65,8 @@ static struct mp_phrase row_label(const struct mp_recording *recording, int devi
     if (row == MP_ROW_CONTEXT && !memory->knows_others)
         mp_phrase_add(&label, ", and any other processes");
     if (row == MP_ROW_OTHERS && neighbour && *neighbour)
-        mp_phrase_add(&label, ", such as %s", mp_clip(mp_file_name(neighbour), NAME_COLUMNS).text);
+        mp_phrase_add(&label, ", such as %s",
+                      mp_clip(mp_os_file_name(neighbour), NAME_COLUMNS).text);
     return label;
 }
 

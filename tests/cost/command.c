@@ -1,6 +1,6 @@
 /* `millpond cost` against a driver and the real pool. Each run has a process, and so a context. */
 #include "support/command.h"
-#include "cli/cost.h"
+#include "cli/commands.h"
 #include "millpond.h"
 #include "os/size.h"
 

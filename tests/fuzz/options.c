@@ -4,7 +4,6 @@
  * as a file or a program.
  */
 #include "cli/commands.h"
-#include "cli/cost.h"
 #include "cli/doctor_options.h"
 #include "cli/explain_options.h"
 #include "cli/measure.h"
