@@ -1,7 +1,7 @@
 /* The doctor's report for programs. The keys are a public interface: add, but never rename. */
 #include "cli/doctor_exam.h"
 #include "cli/doctor_verdict.h"
-#include "cli/json.h"
+#include "cli/json_writer.h"
 
 static void write_text(struct mp_json *json, const char *key, const char *text)
 {

@@ -2,8 +2,8 @@
 #include "cli/child.h"
 #include "cli/counters.h"
 #include "cli/explain_options.h"
-#include "cli/files.h"
 #include "cli/options.h"
+#include "cli/output.h"
 #include "cli/preload.h"
 #include "cli/run_files.h"
 #include "os/os.h"
@@ -37,7 +37,7 @@ static enum mp_exit fail(enum mp_exit status, const struct mp_problem *problem)
 
 static bool check_apart(const char *output, const char *recording, struct mp_problem *problem)
 {
-    return !output || !mp_file_is_same(output, recording) ||
+    return !output || !mp_output_is_same(output, recording) ||
            mp_problem_set(problem, 0, "will not replace %s, which is the recording", output);
 }
 

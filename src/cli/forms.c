@@ -1,7 +1,7 @@
 #include "cli/forms.h"
 
-#include "cli/files.h"
 #include "cli/options.h"
+#include "cli/output.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/perfetto.h"
@@ -31,7 +31,7 @@ bool mp_forms_take_option(struct mp_forms *forms, char ***next)
 static bool check_file(const char *option, const char *path, struct mp_problem *problem)
 {
     return !path ||
-           (mp_option_is_file(option, path, problem) && mp_file_check_for_output(path, problem));
+           (mp_option_is_file(option, path, problem) && mp_output_check_form(path, problem));
 }
 
 bool mp_forms_check(const struct mp_forms *forms, struct mp_problem *problem)
@@ -39,7 +39,7 @@ bool mp_forms_check(const struct mp_forms *forms, struct mp_problem *problem)
     if (!check_file("--html", forms->html, problem) ||
         !check_file("--perfetto", forms->perfetto, problem))
         return false;
-    return !forms->html || !forms->perfetto || !mp_file_is_same(forms->html, forms->perfetto) ||
+    return !forms->html || !forms->perfetto || !mp_output_is_same(forms->html, forms->perfetto) ||
            mp_problem_set(problem, 0, "--html and --perfetto both name %s", forms->html);
 }
 
@@ -47,7 +47,7 @@ bool mp_forms_check(const struct mp_forms *forms, struct mp_problem *problem)
 static bool write_file(const char *path, form_writer writer, const struct mp_report *report,
                        struct mp_problem *problem)
 {
-    if (!mp_file_check_for_output(path, problem))
+    if (!mp_output_check_form(path, problem))
         return false;
     FILE *file = fopen(path, "wb");
     bool is_written = file && writer(file, report);

@@ -3,7 +3,7 @@
 #include "cli/replay_options.h"
 #include "cli/replay_recording.h"
 #include "cli/replay_report.h"
-#include "cli/verify.h"
+#include "cli/replay_verify.h"
 #include "trace/escape.h"
 #include "trace/records.h"
 

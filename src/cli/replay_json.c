@@ -1,7 +1,7 @@
 /* A replay's report for programs. The keys are a public interface: add, but never rename. */
 #include "cli/replay_report.h"
 
-#include "cli/json.h"
+#include "cli/json_writer.h"
 
 static void write_figures(struct mp_json *json, const struct mp_replay_report *report,
                           const struct mp_result *result)

@@ -1,7 +1,7 @@
 #include "cli/replay_options.h"
 
-#include "cli/measure.h"
 #include "cli/options.h"
+#include "cli/replay_measure.h"
 #include "os/size.h"
 #include "trace/escape.h"
 

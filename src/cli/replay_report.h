@@ -3,7 +3,7 @@
 #define MILLPOND_CLI_REPLAY_REPORT_H
 
 #include "cli/device.h"
-#include "cli/measure.h"
+#include "cli/replay_measure.h"
 
 enum mp_fit {
     /* There is no limit, or something other than the limit ended the replay. */

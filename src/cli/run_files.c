@@ -1,6 +1,6 @@
 #include "cli/run_files.h"
 
-#include "cli/files.h"
+#include "cli/output.h"
 #include "dropin/contract.h"
 #include "os/os.h"
 #include "trace/array.h"
@@ -22,8 +22,8 @@
 bool mp_run_files_prepare(struct mp_run_files *files, const char *name, struct mp_problem *problem)
 {
     *files = (struct mp_run_files){.name = name};
-    if (!mp_file_check_for_recording(name, problem) ||
-        !mp_file_absolute(name, &files->path, problem))
+    if (!mp_output_check_recording(name, problem) ||
+        !mp_output_absolute(name, &files->path, problem))
         return false;
     if (getrandom(&files->run, sizeof files->run, 0) != sizeof files->run)
         return mp_problem_set(problem, 0, "cannot get a random number: %s", strerror(errno));
@@ -47,7 +47,7 @@ static bool add_if_of_run(struct mp_run_files *files, const char *name)
     const char *wanted = mp_os_file_name(files->name);
     struct mp_path path;
     if (strncmp(name, wanted, stem_length(wanted)) != 0 ||
-        !mp_path_beside(&path, files->name, name) || mp_file_run(path.text) != files->run)
+        !mp_path_beside(&path, files->name, name) || mp_output_run(path.text) != files->run)
         return true;
     char **found = mp_array_grow(files->found, &files->capacity, files->count + 1, sizeof *found);
     if (!found)

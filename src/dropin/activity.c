@@ -7,7 +7,7 @@
 #include "os/os.h"
 #include "os/size.h"
 #include "record/file.h"
-#include "record/names.h"
+#include "record/tables.h"
 
 #include <cupti.h>
 #include <stdio.h>

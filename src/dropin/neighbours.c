@@ -4,8 +4,8 @@
 #include "os/os.h"
 #include "os/process.h"
 #include "record/file.h"
-#include "record/names.h"
 #include "record/sink.h"
+#include "record/tables.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
 #include "os/os.h"
 #include "os/process.h"
 #include "record/file.h"
-#include "record/names.h"
+#include "record/tables.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef MILLPOND_REPORT_ANALYSIS_H
 #define MILLPOND_REPORT_ANALYSIS_H
 
-#include "report/path.h"
+#include "report/split.h"
 
 /* What is known of the kernels of one name. */
 struct mp_kernel_facts {

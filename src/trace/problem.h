@@ -1,4 +1,4 @@
-/* Why work on a trace stopped, and at which of its lines. */
+/* Why a command's work stopped and, if it was reading a trace, at which line. */
 #ifndef MILLPOND_TRACE_PROBLEM_H
 #define MILLPOND_TRACE_PROBLEM_H
 

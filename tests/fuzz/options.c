@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/doctor_options.h"
 #include "cli/explain_options.h"
-#include "cli/measure.h"
+#include "cli/replay_measure.h"
 #include "cli/replay_options.h"
 #include "cli/run_options.h"
 #include "fuzzer.h"

@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "cli/replay_report.h"
-#include "cli/verify.h"
+#include "cli/replay_verify.h"
 
 #include <stdlib.h>
 

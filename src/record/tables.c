@@ -1,4 +1,4 @@
-#include "record/names.h"
+#include "record/tables.h"
 
 #include "os/lock.h"
 #include "os/process.h"

@@ -1,4 +1,4 @@
-#include "cli/pass.h"
+#include "cli/replay_pass.h"
 
 #include "os/error.h"
 #include "os/size.h"

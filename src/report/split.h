@@ -2,8 +2,8 @@
  * Splits the time of a wait by walking back along its critical path: from the work that ended it,
  * to what that waited for, and so on to the wait's start.
  */
-#ifndef MILLPOND_REPORT_PATH_H
-#define MILLPOND_REPORT_PATH_H
+#ifndef MILLPOND_REPORT_SPLIT_H
+#define MILLPOND_REPORT_SPLIT_H
 
 #include "report/schedule.h"
 

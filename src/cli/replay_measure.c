@@ -1,4 +1,4 @@
-#include "cli/measure.h"
+#include "cli/replay_measure.h"
 
 #include "os/error.h"
 #include "os/os.h"
@@ -50,8 +50,8 @@ static bool read_stats(struct mp_pass *pass, millpond_stats *stats)
     return mp_outcome_check(pass->outcome, pass->allocator->get_stats(stats), 0);
 }
 
-static void run_pass(const struct mp_trace *trace, struct mp_result *result, struct mp_cost *cost,
-                     step_loop loop, uint64_t *figure)
+static void run_pass(const struct mp_trace *trace, struct mp_result *result,
+                     struct mp_pass_cost *cost, step_loop loop, uint64_t *figure)
 {
     struct mp_pass pass;
     millpond_stats before;
@@ -76,15 +76,15 @@ void mp_measure_memory(const struct mp_trace *trace, const struct mp_allocator *
 
 static int compare_times(const void *left, const void *right)
 {
-    const struct mp_cost *a = left;
-    const struct mp_cost *b = right;
+    const struct mp_pass_cost *a = left;
+    const struct mp_pass_cost *b = right;
     return (a->nanoseconds > b->nanoseconds) - (a->nanoseconds < b->nanoseconds);
 }
 
-static struct mp_cost median(struct mp_cost *costs, unsigned count)
+static struct mp_pass_cost median(struct mp_pass_cost *costs, unsigned count)
 {
     qsort(costs, count, sizeof *costs, compare_times);
-    struct mp_cost middle = costs[count / 2];
+    struct mp_pass_cost middle = costs[count / 2];
     middle.nanoseconds = (middle.nanoseconds + costs[(count - 1) / 2].nanoseconds) / 2;
     return middle;
 }
@@ -92,7 +92,7 @@ static struct mp_cost median(struct mp_cost *costs, unsigned count)
 void mp_measure_times(const struct mp_trace *trace, struct mp_result *results, size_t count,
                       unsigned repeats)
 {
-    struct mp_cost *costs = calloc(count * repeats, sizeof *costs);
+    struct mp_pass_cost *costs = calloc(count * repeats, sizeof *costs);
     if (!costs) {
         mp_outcome_check(&results[0].outcome, mp_fail_host_memory(), 0);
         return;
@@ -100,7 +100,7 @@ void mp_measure_times(const struct mp_trace *trace, struct mp_result *results, s
     /* Taking turns spreads any drift in the machine's speed over all of them. */
     for (unsigned round = 0; round < repeats; round++) {
         for (size_t i = 0; i < count; i++) {
-            struct mp_cost *cost = &costs[i * repeats + round];
+            struct mp_pass_cost *cost = &costs[i * repeats + round];
             if (results[i].outcome.ending == MP_FINISHED)
                 run_pass(trace, &results[i], cost, time_steps, &cost->nanoseconds);
         }

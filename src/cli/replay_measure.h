@@ -1,13 +1,13 @@
 /* The figures of a replay. Memory and time come from separate passes, since sampling is slow. */
-#ifndef MILLPOND_CLI_MEASURE_H
-#define MILLPOND_CLI_MEASURE_H
+#ifndef MILLPOND_CLI_REPLAY_MEASURE_H
+#define MILLPOND_CLI_REPLAY_MEASURE_H
 
-#include "cli/pass.h"
+#include "cli/replay_pass.h"
 
 #define MP_MAX_REPEATS 1000
 
 /* What one pass cost. */
-struct mp_cost {
+struct mp_pass_cost {
     uint64_t nanoseconds;
     uint64_t driver_calls;
     uint64_t fences;
@@ -23,7 +23,7 @@ struct mp_result {
     /* As the allocator tells it: the most in any pass, timed ones too. */
     uint64_t accounted_peak_bytes;
     /* Of the median timed pass or, before there is one, of the memory pass without its time. */
-    struct mp_cost cost;
+    struct mp_pass_cost cost;
 };
 
 /* Starts *result. */

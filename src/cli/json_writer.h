@@ -1,6 +1,9 @@
-/* Writes indented JSON. Each value takes its key, or NULL at the top and inside an array. */
-#ifndef MILLPOND_CLI_JSON_H
-#define MILLPOND_CLI_JSON_H
+/*
+ * Writes indented JSON as it goes, so it needs no memory. Each value takes its key, or NULL at the
+ * top and inside an array.
+ */
+#ifndef MILLPOND_CLI_JSON_WRITER_H
+#define MILLPOND_CLI_JSON_WRITER_H
 
 #include <stdbool.h>
 #include <stdint.h>

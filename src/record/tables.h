@@ -1,6 +1,6 @@
 /* Texts, modules and stacks. Each is written when first seen; 0 stands for none, or no memory. */
-#ifndef MILLPOND_RECORD_NAMES_H
-#define MILLPOND_RECORD_NAMES_H
+#ifndef MILLPOND_RECORD_TABLES_H
+#define MILLPOND_RECORD_TABLES_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
-#include "cli/verify.h"
+#include "cli/replay_verify.h"
 
-#include "cli/pattern.h"
+#include "cli/replay_pattern.h"
 #include "heap/tree.h"
 #include "os/error.h"
 

@@ -1,4 +1,4 @@
-#include "cli/files.h"
+#include "cli/output.h"
 
 #include "os/os.h"
 #include "trace/format.h"
@@ -57,7 +57,7 @@ static bool can_write(const char *path)
     return (kind == MP_OS_FILE_PLAIN || kind == MP_OS_FILE_SPECIAL) && mp_os_may_write(path);
 }
 
-bool mp_file_check_for_recording(const char *path, struct mp_problem *problem)
+bool mp_output_check_recording(const char *path, struct mp_problem *problem)
 {
     struct mp_preamble preamble;
     enum content content = inspect(path, &preamble);
@@ -67,7 +67,7 @@ bool mp_file_check_for_recording(const char *path, struct mp_problem *problem)
            mp_problem_set(problem, 0, "will not replace %s, which is not a recording", path);
 }
 
-bool mp_file_check_for_output(const char *path, struct mp_problem *problem)
+bool mp_output_check_form(const char *path, struct mp_problem *problem)
 {
     struct mp_preamble preamble;
     enum content content = inspect(path, &preamble);
@@ -76,13 +76,13 @@ bool mp_file_check_for_output(const char *path, struct mp_problem *problem)
     return (content != CONTENT_UNKNOWN && can_write(path)) || cannot_write(path, problem);
 }
 
-uint64_t mp_file_run(const char *path)
+uint64_t mp_output_run(const char *path)
 {
     struct mp_preamble preamble;
     return inspect(path, &preamble) == CONTENT_RECORDING ? preamble.run : 0;
 }
 
-bool mp_file_absolute(const char *name, struct mp_path *path, struct mp_problem *problem)
+bool mp_output_absolute(const char *name, struct mp_path *path, struct mp_problem *problem)
 {
     struct mp_path relative;
     struct mp_path folder;
@@ -92,14 +92,14 @@ bool mp_file_absolute(const char *name, struct mp_path *path, struct mp_problem 
            cannot_write(name, problem);
 }
 
-bool mp_file_is_same(const char *first, const char *second)
+bool mp_output_is_same(const char *first, const char *second)
 {
     enum mp_os_file_kind kind = mp_os_file_kind(first);
     if (kind != MP_OS_FILE_ABSENT)
         return kind == MP_OS_FILE_PLAIN && mp_os_is_same_file(first, second);
     struct mp_path paths[2];
     struct mp_problem problem;
-    return mp_file_absolute(first, &paths[0], &problem) &&
-           mp_file_absolute(second, &paths[1], &problem) &&
+    return mp_output_absolute(first, &paths[0], &problem) &&
+           mp_output_absolute(second, &paths[1], &problem) &&
            strcmp(paths[0].text, paths[1].text) == 0;
 }

@@ -1,4 +1,4 @@
-#include "cli/pattern.h"
+#include "cli/replay_pattern.h"
 
 #include "os/error.h"
 #include "os/size.h"

@@ -1,4 +1,4 @@
-#include "report/path.h"
+#include "report/split.h"
 
 #include "os/size.h"
 

@@ -1,9 +1,9 @@
 /* A pass that proves each block to be its owner's alone. */
-#ifndef MILLPOND_CLI_VERIFY_H
-#define MILLPOND_CLI_VERIFY_H
+#ifndef MILLPOND_CLI_REPLAY_VERIFY_H
+#define MILLPOND_CLI_REPLAY_VERIFY_H
 
 #include "cli/device.h"
-#include "cli/pass.h"
+#include "cli/replay_pass.h"
 
 /*
  * Checks that blocks are aligned, that live ones never overlap, that each keeps the pattern

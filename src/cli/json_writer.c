@@ -1,4 +1,4 @@
-#include "cli/json.h"
+#include "cli/json_writer.h"
 
 #include "trace/escape.h"
 

@@ -3,10 +3,10 @@
  * in one pinned buffer and are compared only when it is full, because each wait for the device
  * orders the streams and could hide a race.
  */
-#ifndef MILLPOND_CLI_PATTERN_H
-#define MILLPOND_CLI_PATTERN_H
+#ifndef MILLPOND_CLI_REPLAY_PATTERN_H
+#define MILLPOND_CLI_REPLAY_PATTERN_H
 
-#include "cli/pass.h"
+#include "cli/replay_pass.h"
 
 struct mp_patterns {
     struct mp_pass *pass;

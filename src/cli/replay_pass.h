@@ -3,10 +3,10 @@
  * leaves the allocator empty. A function that returns false has set the outcome, and the first
  * failure is the one that stays.
  */
-#ifndef MILLPOND_CLI_PASS_H
-#define MILLPOND_CLI_PASS_H
+#ifndef MILLPOND_CLI_REPLAY_PASS_H
+#define MILLPOND_CLI_REPLAY_PASS_H
 
-#include "cli/allocators.h"
+#include "cli/replay_allocators.h"
 #include "trace/trace.h"
 
 enum mp_ending {

@@ -2,8 +2,8 @@
  * The allocators that a replay compares, behind one interface. They work in the current context,
  * and leave the cause of a failure in millpond_last_error().
  */
-#ifndef MILLPOND_CLI_ALLOCATORS_H
-#define MILLPOND_CLI_ALLOCATORS_H
+#ifndef MILLPOND_CLI_REPLAY_ALLOCATORS_H
+#define MILLPOND_CLI_REPLAY_ALLOCATORS_H
 
 #include "cli/device.h"
 

@@ -1,4 +1,4 @@
-#include "cli/allocators.h"
+#include "cli/replay_allocators.h"
 
 #include "os/error.h"
 
