@@ -1,8 +1,7 @@
 #include "cli/doctor_timing.h"
 
 #include "os/size.h"
-
-#include <stdlib.h>
+#include "trace/array.h"
 
 #define LONGEST_SLICE_NANOSECONDS 100000000U
 /* An examination has 40 jobs, and finding a job's size can take as long as timing it. */
@@ -52,13 +51,6 @@ static void find_size(struct timer *timer)
     }
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 millpond_status mp_doctor_time(const struct mp_doctor_budget *budget,
                                const struct mp_doctor_job *job, double *seconds)
 {
@@ -77,7 +69,7 @@ millpond_status mp_doctor_time(const struct mp_doctor_budget *budget,
     *seconds = 0;
     if (count == 0 || timer.status != MILLPOND_OK)
         return timer.status;
-    qsort(samples, count, sizeof *samples, compare_times);
+    mp_sort_numbers(samples, count);
     uint64_t median = samples[(count - 1) / 2];
     *seconds = (double)median / 1e9 / (double)timer.units;
     return MILLPOND_OK;

@@ -27,13 +27,7 @@ MP_PRINTF(2, 3) static void add(struct list *list, const char *format, ...)
         if (i + 1 == MOST_CAVEATS || strcmp(report->caveats.items[i].text, caveat.text) == 0)
             return;
     }
-    void *items = mp_array_grow(report->caveats.items, &report->caveats.capacity,
-                                report->caveats.count + 1, sizeof caveat);
-    list->lacks_memory |= !items;
-    if (items) {
-        report->caveats.items = items;
-        report->caveats.items[report->caveats.count++] = caveat;
-    }
+    list->lacks_memory |= !MP_ARRAY_APPEND(report->caveats, caveat);
 }
 
 static void add_endings(struct list *list)

@@ -150,15 +150,3 @@ uint64_t mp_html_sentences(struct mp_html *html, const char *sentences)
 {
     return add_text(html, "", sentences, SENTENCES_BYTES);
 }
-
-static int compare_numbers(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-void mp_html_sort(uint64_t *numbers, size_t count)
-{
-    qsort(numbers, count, sizeof *numbers, compare_numbers);
-}

@@ -74,8 +74,6 @@ uint64_t mp_html_name(struct mp_html *html, const char *name);
 uint64_t mp_html_path(struct mp_html *html, const char *path);
 uint64_t mp_html_sentences(struct mp_html *html, const char *sentences);
 
-void mp_html_sort(uint64_t *numbers, size_t count);
-
 /* An index of sorted numbers, of which the first is 0. */
 static inline size_t mp_html_last_at_most(const uint64_t *numbers, size_t count, uint64_t number)
 {

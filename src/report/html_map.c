@@ -214,7 +214,7 @@ static bool add_blocks(struct map *map)
     bool has_runs = false;
     for (size_t i = 0; i < MP_MOST_DEVICES; i++) {
         if (map->devices[i].runs) {
-            mp_html_sort(map->devices[i].starts, map->devices[i].start_count);
+            mp_sort_numbers(map->devices[i].starts, map->devices[i].start_count);
             has_runs = true;
         }
     }

@@ -219,7 +219,7 @@ static bool fill(struct chart *chart)
 {
     for (size_t i = 0; i < chart->process->stall_count; i++)
         window_of(chart, i, &chart->zone_starts[1 + 2 * i]);
-    mp_html_sort(chart->zone_starts, chart->zone_count);
+    mp_sort_numbers(chart->zone_starts, chart->zone_count);
     each_piece(chart, count_piece);
     choose_whole_zones(chart);
     cut_slots(chart);

@@ -6,16 +6,9 @@
 #ifndef MILLPOND_REPORT_RECORDING_H
 #define MILLPOND_REPORT_RECORDING_H
 
+#include "trace/array.h"
 #include "trace/format.h"
 #include "trace/problem.h"
-
-/* An array that owns its items. All zero is empty. */
-#define MP_ARRAY(type)                                                                             \
-    struct {                                                                                       \
-        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
-        size_t count;                                                                              \
-        size_t capacity;                                                                           \
-    }
 
 #define MP_NEVER UINT64_MAX
 

@@ -71,8 +71,7 @@ static bool take_spare_entry(struct mp_loader *loader, uint32_t *index)
         return true;
     }
     *index = (uint32_t)mp_max(live->entries.count, 1);
-    if (!mp_loader_make_room(loader, &live->entries.items, &live->entries.capacity, *index + 1,
-                             sizeof *live->entries.items))
+    if (!mp_loader_fits(loader, MP_ARRAY_RESERVE(live->entries, *index + 1)))
         return false;
     live->entries.count = *index + 1;
     return true;

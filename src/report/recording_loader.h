@@ -8,7 +8,6 @@
 
 #include "report/memory.h"
 #include "report/recording_read.h"
-#include "trace/array.h"
 #include "trace/records.h"
 
 /* Beyond these a record is damaged. They are far enough from 2^63 that no balance overflows. */
@@ -17,10 +16,7 @@
 #define MP_MOST_LIVE_BYTES ((uint64_t)1 << 56)
 
 /* Appends to an MP_ARRAY, or is false with the problem set. */
-#define MP_LOADER_APPEND(loader, array, item)                                                      \
-    (mp_loader_make_room(loader, &(array).items, &(array).capacity, (array).count + 1,             \
-                         sizeof *(array).items) &&                                                 \
-     ((array).items[(array).count++] = (item), true))
+#define MP_LOADER_APPEND(loader, array, item) mp_loader_fits(loader, MP_ARRAY_APPEND(array, item))
 
 struct mp_addresses {
     struct mp_map entries;
@@ -61,20 +57,6 @@ static inline bool mp_loader_fits(struct mp_loader *loader, bool has_memory)
     if (!has_memory)
         mp_problem_set(loader->problem, 0, "the recording does not fit in host memory");
     return has_memory;
-}
-
-/* `items` is the address of an array's pointer. */
-static inline bool mp_loader_make_room(struct mp_loader *loader, void *items, size_t *capacity,
-                                       size_t count, size_t item_bytes)
-{
-    if (count <= *capacity)
-        return true;
-    void *grown = NULL;
-    memcpy(&grown, items, sizeof grown);
-    grown = mp_array_grow(grown, capacity, count, item_bytes);
-    if (grown)
-        memcpy(items, &grown, sizeof grown);
-    return mp_loader_fits(loader, grown != NULL);
 }
 
 static inline bool mp_loader_is_time(const struct mp_loader *loader, uint64_t file_time)

@@ -22,9 +22,8 @@ bool mp_loader_start_tables(struct mp_loader *loader)
     struct mp_stack stack = {0};
     struct mp_recorded_stream stream = {0};
     /* Even an empty stack's frames have an address. */
-    return mp_loader_make_room(loader, &recording->frames.items, &recording->frames.capacity, 1,
-                               sizeof(uint64_t)) &&
-           add_text(loader, "") && MP_LOADER_APPEND(loader, recording->modules, module) &&
+    return mp_loader_fits(loader, MP_ARRAY_RESERVE(recording->frames, 1)) && add_text(loader, "") &&
+           MP_LOADER_APPEND(loader, recording->modules, module) &&
            MP_LOADER_APPEND(loader, recording->stacks, stack) &&
            MP_LOADER_APPEND(loader, recording->streams, stream);
 }

@@ -70,28 +70,6 @@ static bool merge_by_end(struct mp_schedule *schedule)
     return true;
 }
 
-static bool add_link(struct mp_schedule *schedule, struct mp_link_between link)
-{
-    void *items = mp_array_grow(schedule->links.items, &schedule->links.capacity,
-                                schedule->links.count + 1, sizeof link);
-    if (!items)
-        return false;
-    schedule->links.items = items;
-    schedule->links.items[schedule->links.count++] = link;
-    return true;
-}
-
-static bool add_awaited_event(struct mp_schedule *schedule, struct mp_point point)
-{
-    void *items = mp_array_grow(schedule->awaited_events.items, &schedule->awaited_events.capacity,
-                                schedule->awaited_events.count + 1, sizeof point);
-    if (!items)
-        return false;
-    schedule->awaited_events.items = items;
-    schedule->awaited_events.items[schedule->awaited_events.count++] = point;
-    return true;
-}
-
 /* `latest` has, for each event, one more than the index of the call that last recorded it. */
 static bool follow_event(struct mp_schedule *schedule, struct mp_names *latest, size_t index)
 {
@@ -104,11 +82,12 @@ static bool follow_event(struct mp_schedule *schedule, struct mp_names *latest, 
     if (*recorder)
         point = (struct mp_point){calls[*recorder - 1].start, calls[*recorder - 1].stream};
     if (call->type == MP_RECORD_WAIT)
-        return add_awaited_event(schedule, point);
+        return MP_ARRAY_APPEND(schedule->awaited_events, point);
     if (call->kind == MP_EVENT_RECORDED)
         *recorder = (uint32_t)index + 1;
+    struct mp_link_between link = {{call->start, call->stream}, point};
     return call->kind != MP_EVENT_AWAITED || !point.stream || point.stream == call->stream ||
-           add_link(schedule, (struct mp_link_between){{call->start, call->stream}, point});
+           MP_ARRAY_APPEND(schedule->links, link);
 }
 
 static int compare_links(const void *a, const void *b)
@@ -138,38 +117,20 @@ static bool follow_events(struct mp_schedule *schedule)
     return has_memory;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-static bool add_load(struct mp_schedule *schedule, uint64_t time)
-{
-    uint64_t *items = mp_array_grow(schedule->loads.items, &schedule->loads.capacity,
-                                    schedule->loads.count + 1, sizeof time);
-    if (!items)
-        return false;
-    schedule->loads.items = items;
-    items[schedule->loads.count++] = time;
-    return true;
-}
-
 static bool list_loads(struct mp_schedule *schedule)
 {
     const struct mp_recording *recording = schedule->recording;
     bool has_memory = true;
     for (size_t i = 0; i < recording->overheads.count && has_memory; i++) {
         if (recording->overheads.items[i].kind == MP_OVERHEAD_LOADING)
-            has_memory = add_load(schedule, recording->overheads.items[i].start);
+            has_memory = MP_ARRAY_APPEND(schedule->loads, recording->overheads.items[i].start);
     }
     for (size_t i = 0; i < recording->calls.count && has_memory; i++) {
         const struct mp_recorded_call *call = &recording->calls.items[i];
         if (call->type == MP_RECORD_LAUNCH && call->kind == MP_LAUNCH_LOAD)
-            has_memory = add_load(schedule, call->start);
+            has_memory = MP_ARRAY_APPEND(schedule->loads, call->start);
     }
-    if (schedule->loads.count > 0)
-        qsort(schedule->loads.items, schedule->loads.count, sizeof(uint64_t), compare_times);
+    mp_sort_numbers(schedule->loads.items, schedule->loads.count);
     return has_memory;
 }
 

@@ -85,19 +85,14 @@ static uint32_t number_site(struct gathering *gathering, const struct mp_recorde
 
 static bool add_site(struct mp_process_report *process, const struct mp_recorded_block *block)
 {
-    struct mp_site_summary *sites = mp_array_grow(process->sites.items, &process->sites.capacity,
-                                                  process->sites.count + 1, sizeof *sites);
-    if (!sites)
-        return false;
-    process->sites.items = sites;
-    sites[process->sites.count++] = (struct mp_site_summary){
+    struct mp_site_summary site = {
         .origin = mp_origin_of(process->symbols, block->stack),
         .stack = block->stack,
         .tag = process->recording.texts.items[block->tag],
         .kind = (enum mp_memory_kind)block->kind,
         .device = block->device,
     };
-    return true;
+    return MP_ARRAY_APPEND(process->sites, site);
 }
 
 static void count_block(struct mp_site_summary *site, const struct mp_recording *recording,

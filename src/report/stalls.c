@@ -154,12 +154,8 @@ static struct prelude *prelude_of(struct search *search, const struct mp_recorde
     if (number && !*number && search->preludes.count >= UINT16_MAX)
         *number = 1;
     if (number && !*number) {
-        void *items = mp_array_grow(search->preludes.items, &search->preludes.capacity,
-                                    search->preludes.count + 1, sizeof(struct prelude));
-        if (!items)
+        if (!MP_ARRAY_APPEND(search->preludes, (struct prelude){0}))
             return NULL;
-        search->preludes.items = items;
-        search->preludes.items[search->preludes.count++] = (struct prelude){0};
         *number = (uint32_t)search->preludes.count;
     }
     struct prelude *prelude = number ? &search->preludes.items[*number - 1] : NULL;

@@ -103,15 +103,10 @@ void mp_symbols_close(struct mp_symbols *symbols)
 /* Takes memory from the heap, or NULL. Returns it, or NULL if it had to be freed at once. */
 static void *own(struct mp_symbols *symbols, void *memory)
 {
-    void **owned = mp_array_grow(symbols->owned.items, &symbols->owned.capacity,
-                                 symbols->owned.count + 1, sizeof *owned);
-    if (!owned) {
-        free(memory);
-        return NULL;
-    }
-    symbols->owned.items = owned;
-    owned[symbols->owned.count++] = memory;
-    return memory;
+    if (MP_ARRAY_APPEND(symbols->owned, memory))
+        return memory;
+    free(memory);
+    return NULL;
 }
 
 static const char *adopt(struct mp_symbols *symbols, char *text, const char *otherwise)

@@ -4,7 +4,6 @@
  */
 #include "report/symbols_dwarf.h"
 
-#include "report/recording.h"
 #include "report/symbols_ranges.h"
 #include "trace/array.h"
 
@@ -28,12 +27,9 @@ struct mp_sources {
 static void index_add(struct index *index, Dwarf_Die *entry)
 {
     size_t item = index->entries.count;
-    Dwarf_Die *entries =
-        mp_array_grow(index->entries.items, &index->entries.capacity, item + 1, sizeof *entries);
-    if (!entries)
+    if (!MP_ARRAY_RESERVE(index->entries, item + 1))
         return;
-    index->entries.items = entries;
-    entries[item] = *entry;
+    index->entries.items[item] = *entry;
     size_t before = index->ranges.count;
     Dwarf_Addr base = 0;
     Dwarf_Addr start = 0;

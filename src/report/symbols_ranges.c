@@ -5,14 +5,8 @@
 void mp_code_ranges_add(struct mp_code_ranges *ranges, struct mp_code_range range)
 {
     /* The linker moves the functions that it discards to address 0. */
-    if (range.start == 0 || range.end <= range.start)
-        return;
-    struct mp_code_range *items =
-        mp_array_grow(ranges->items, &ranges->capacity, ranges->count + 1, sizeof *items);
-    if (!items)
-        return;
-    ranges->items = items;
-    items[ranges->count++] = range;
+    if (range.start != 0 && range.end > range.start)
+        (void)MP_ARRAY_APPEND(*ranges, range);
 }
 
 /* Of those that start together the first added comes last, and so is found. */
