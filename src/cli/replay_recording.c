@@ -1,6 +1,5 @@
 #include "cli/replay_recording.h"
 
-#include "report/memory_holdings.h"
 #include "report/recording_read.h"
 #include "trace/reader.h"
 

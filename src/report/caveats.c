@@ -2,10 +2,10 @@
 #include "os/os.h"
 #include "report/analysis.h"
 #include "report/symbols_file.h"
-#include "report/text_sections.h"
 #include "trace/array.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 
 /* Ranks repeat each other, and a hostile file could have millions. */
 #define MOST_CAVEATS 12

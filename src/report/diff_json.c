@@ -2,7 +2,6 @@
 #include "report/diff.h"
 
 #include "report/json.h"
-#include "report/text_sections.h"
 
 #define MOST_SITES 1000
 

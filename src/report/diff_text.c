@@ -2,7 +2,7 @@
 #include "report/diff.h"
 
 #include "os/size.h"
-#include "report/text_sections.h"
+#include "report/text_lines.h"
 
 #define LABEL_COLUMNS 58
 #define PATH_COLUMNS 90

@@ -32,21 +32,6 @@ static void choose(struct choice *choice, size_t process)
     choice->processes[choice->count++] = process;
 }
 
-static uint64_t time_lost(const struct mp_process_report *process)
-{
-    uint64_t sum = 0;
-    for (size_t cause = 0; cause < MP_CAUSES; cause++)
-        sum += process->lost_nanoseconds[cause];
-    return sum;
-}
-
-static uint64_t bytes_requested(const struct mp_process_report *process)
-{
-    if (process->main_device < 0)
-        return 0;
-    return (uint64_t)process->recording.memory[process->main_device].peak.rows[MP_ROW_REQUESTED];
-}
-
 static size_t greatest(const struct mp_report *report,
                        uint64_t (*measure)(const struct mp_process_report *))
 {
@@ -63,8 +48,8 @@ static void choose_processes(const struct mp_report *report, struct choice *choi
     choose(choice, report->main_process);
     for (size_t i = 0; i < report->finding_count; i++)
         choose(choice, report->findings[i].process);
-    choose(choice, greatest(report, time_lost));
-    choose(choice, greatest(report, bytes_requested));
+    choose(choice, greatest(report, mp_all_lost_nanoseconds));
+    choose(choice, greatest(report, mp_peak_requested_bytes));
     for (size_t i = 0; i < report->processes.count && choice->count < MOST_LISTED_PROCESSES; i++)
         choose(choice, i);
 }

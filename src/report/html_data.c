@@ -78,15 +78,8 @@ static const char *escape(const char *text, char *safe, size_t limit)
 {
     size_t at = 0;
     while (*text && at < limit) {
-        uint32_t character = 0;
-        size_t length = mp_utf8_decode(text, &character);
-        if (length == 0 || mp_character_is_unsafe(character)) {
-            at += (size_t)snprintf(safe + at, sizeof "\\x00", "\\x%02x", (unsigned char)*text++);
-            continue;
-        }
-        memcpy(safe + at, text, length);
-        at += length;
-        text += length;
+        text = mp_escape_next(text, safe + at);
+        at += strlen(safe + at);
     }
     safe[at] = '\0';
     return text;

@@ -59,12 +59,6 @@ struct life {
     bool is_at_peak;
 };
 
-/* The blocks that the row "requested" counts. */
-static bool is_mapped(const struct mp_recorded_block *block)
-{
-    return block->kind < MP_MEMORY_PINNED && block->kind != MP_MEMORY_MANAGED;
-}
-
 /* The peak is a place in the order of the calls, so a birth is moved to its own side of it. */
 static struct life life_of(const struct map *map, size_t index)
 {
@@ -126,9 +120,9 @@ static struct run run_of(const struct map *map, size_t index)
 static void add_run(const struct map *map, size_t device, const struct run *run, uint64_t born,
                     uint64_t died)
 {
-    bool has_address = run->kind != MP_MEMORY_ARRAY && run->kind != MP_MEMORY_VIRTUAL;
-    MP_HTML_CELLS(map->process->html, map->table, device, has_address ? run->address : 0,
-                  run->bytes, run->count, run->site, born, died);
+    MP_HTML_CELLS(map->process->html, map->table, device,
+                  mp_has_address(run->kind) ? run->address : 0, run->bytes, run->count, run->site,
+                  born, died);
 }
 
 static void add_or_sample_block(struct map *map, size_t index)
@@ -198,7 +192,7 @@ static void add_runs(const struct map *map, size_t number)
 static inline void each_block(struct map *map, void (*visit)(struct map *, size_t))
 {
     for (size_t i = 0; i < map->recording->blocks.count; i++) {
-        if (is_mapped(&map->recording->blocks.items[i]))
+        if (mp_is_device_memory(map->recording->blocks.items[i].kind))
             visit(map, i);
     }
 }

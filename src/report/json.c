@@ -1,8 +1,6 @@
 /* One process at a time is built and written, so that a job of many ranks needs no more memory. */
 #include "report/json.h"
 
-#include "report/text_sections.h"
-
 #define MOST_SITES 1000
 
 static json_t *place_value(const struct mp_origin *origin)

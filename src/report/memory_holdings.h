@@ -51,12 +51,6 @@ struct mp_holdings {
     struct mp_pools driver;
 };
 
-/* Whether blocks of this kind are in a device's rows. */
-static inline bool mp_is_device_memory(unsigned kind)
-{
-    return kind != MP_MEMORY_MANAGED && kind < MP_MEMORY_PINNED;
-}
-
 /* `change` is 1 for a block that starts and -1 for one that ends. False without host memory. */
 bool mp_holdings_count(struct mp_holdings *holdings, const struct mp_holding *block, int change);
 

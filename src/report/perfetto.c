@@ -6,7 +6,7 @@
 
 #include "os/libc.h"
 #include "os/size.h"
-#include "report/text_sections.h"
+#include "report/text_lines.h"
 #include "trace/escape.h"
 
 #include <inttypes.h>
@@ -191,11 +191,7 @@ static void write_overheads(const struct writer *writer)
         const struct mp_recorded_overhead *overhead = &recording->overheads.items[i];
         if (i == 0 || overhead->thread != overhead[-1].thread)
             track = open_thread_track(writer, DRIVER_TRACKS, "Driver", overhead->thread);
-        enum mp_cause cause = MP_CAUSE_RECORDING;
-        if (overhead->kind == MP_OVERHEAD_LOADING)
-            cause = MP_CAUSE_LOADING;
-        else if (overhead->kind == MP_OVERHEAD_FULL_QUEUE)
-            cause = MP_CAUSE_FULL_QUEUE;
+        enum mp_cause cause = mp_cause_of_overhead(overhead->kind);
         open_slice(writer, track, overhead->start, overhead->end, mp_cause_terms[cause].label);
         fputc('}', writer->file);
     }

@@ -45,6 +45,18 @@ struct mp_recorded_device {
     const char *neighbour_name;
 };
 
+/* Whether blocks of this kind are in a device's rows. */
+static inline bool mp_is_device_memory(unsigned kind)
+{
+    return kind != MP_MEMORY_MANAGED && kind < MP_MEMORY_PINNED;
+}
+
+/* Whether the address of such a block is one, and not a handle or a number. */
+static inline bool mp_has_address(unsigned kind)
+{
+    return kind != MP_MEMORY_ARRAY && kind != MP_MEMORY_VIRTUAL;
+}
+
 /* An allocation of the program's that succeeded, with its last free. In order of allocation. */
 struct mp_recorded_block {
     uint64_t address;

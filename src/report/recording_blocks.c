@@ -146,10 +146,8 @@ static bool displace(struct mp_loader *loader, uint32_t index, uint64_t time)
 static bool is_block(const struct mp_loader *loader, const struct mp_allocation_record *record)
 {
     uint64_t size = mp_max(record->bytes, record->size);
-    bool has_address =
-        record->head.kind != MP_MEMORY_ARRAY && record->head.kind != MP_MEMORY_VIRTUAL;
     return size <= MP_MOST_BYTES && loader->live.bytes + size <= MP_MOST_LIVE_BYTES &&
-           (!has_address || record->address <= UINT64_MAX - size);
+           (!mp_has_address(record->head.kind) || record->address <= UINT64_MAX - size);
 }
 
 static bool add_block(struct mp_loader *loader, const union mp_any_record *any, uint32_t *index)

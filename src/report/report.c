@@ -1,7 +1,6 @@
 #include "report/report.h"
 
 #include "report/analysis.h"
-#include "report/text_sections.h"
 
 #include <stdlib.h>
 

@@ -49,6 +49,13 @@ enum mp_cause {
     MP_CAUSES
 };
 
+static inline enum mp_cause mp_cause_of_overhead(enum mp_overhead_kind kind)
+{
+    if (kind == MP_OVERHEAD_LOADING)
+        return MP_CAUSE_LOADING;
+    return kind == MP_OVERHEAD_FULL_QUEUE ? MP_CAUSE_FULL_QUEUE : MP_CAUSE_RECORDING;
+}
+
 /* A JSON key that never changes, a few words for a table, and a sentence for a glossary. */
 struct mp_term {
     const char *key;
@@ -115,6 +122,35 @@ struct mp_process_report {
     /* The device on which it held most, or -1 if it held nothing. */
     int main_device;
 };
+
+/* What the driver shows. Like every sum of a file's numbers, it wraps if they are absurd. */
+static inline int64_t mp_shown_bytes(const struct mp_balance *balance)
+{
+    uint64_t sum = 0;
+    for (size_t row = 0; row < MP_ROWS; row++)
+        sum += (uint64_t)balance->rows[row];
+    return (int64_t)sum;
+}
+
+/* On the main device; all zero without one. */
+static inline struct mp_balance mp_main_peak(const struct mp_process_report *process)
+{
+    struct mp_balance none = {0};
+    return process->main_device < 0 ? none : process->recording.memory[process->main_device].peak;
+}
+
+static inline uint64_t mp_all_lost_nanoseconds(const struct mp_process_report *process)
+{
+    uint64_t sum = 0;
+    for (size_t cause = 0; cause < MP_CAUSES; cause++)
+        sum += process->lost_nanoseconds[cause];
+    return sum;
+}
+
+static inline uint64_t mp_peak_requested_bytes(const struct mp_process_report *process)
+{
+    return (uint64_t)mp_main_peak(process).rows[MP_ROW_REQUESTED];
+}
 
 #define MP_MOST_FINDINGS 3
 

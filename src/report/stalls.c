@@ -105,9 +105,6 @@ static size_t first_overhead(const struct mp_recording *recording,
 static void split_launch(struct mp_analysis *analysis, const struct mp_recorded_call *call,
                          struct mp_split *split)
 {
-    static const enum mp_cause causes[] = {[MP_OVERHEAD_LOADING] = MP_CAUSE_LOADING,
-                                           [MP_OVERHEAD_FULL_QUEUE] = MP_CAUSE_FULL_QUEUE,
-                                           [MP_OVERHEAD_TRACER] = MP_CAUSE_RECORDING};
     const struct mp_recording *recording = analysis->recording;
     enum mp_cause rest = call->kind == MP_LAUNCH_LOAD ? MP_CAUSE_LOADING : MP_CAUSE_UNEXPLAINED;
     enum mp_cause outer = rest;
@@ -117,7 +114,7 @@ static void split_launch(struct mp_analysis *analysis, const struct mp_recorded_
         const struct mp_recorded_overhead *overhead = &recording->overheads.items[i];
         if (overhead->thread != call->thread || overhead->start >= call->end)
             break;
-        enum mp_cause cause = causes[overhead->kind];
+        enum mp_cause cause = mp_cause_of_overhead(overhead->kind);
         uint64_t end = mp_min(overhead->end, call->end);
         uint64_t nested =
             mp_min(mp_excess(mp_min(end, reached), overhead->start), split->parts[outer]);

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-/* The longest character of UTF-8, and the length of \xNN. */
-#define PIECE_BYTES 4
 #define ELLIPSIS "..."
 #define ELLIPSIS_COLUMNS 3U
 #define FILE_COLUMNS 26U
@@ -16,7 +14,7 @@
 
 /* One character as it is shown. */
 struct piece {
-    char text[PIECE_BYTES + 1];
+    char text[MP_PIECE_BYTES + 1];
     size_t source_bytes;
     unsigned columns;
 };
@@ -29,16 +27,13 @@ static bool is_wide(uint32_t character)
 
 static struct piece first_piece(const char *text)
 {
+    struct piece piece = {.columns = 0};
+    piece.source_bytes = (size_t)(mp_escape_next(text, piece.text) - text);
     uint32_t character = 0;
-    struct piece piece = {.source_bytes = mp_utf8_decode(text, &character)};
-    if (piece.source_bytes == 0 || mp_character_is_unsafe(character)) {
-        snprintf(piece.text, sizeof piece.text, "\\x%02x", (unsigned char)*text);
-        piece.source_bytes = 1;
-        piece.columns = PIECE_BYTES;
-        return piece;
+    for (const char *shown = piece.text; *shown;) {
+        shown += mp_utf8_decode(shown, &character);
+        piece.columns += is_wide(character) ? 2 : 1;
     }
-    memcpy(piece.text, text, piece.source_bytes);
-    piece.columns = is_wide(character) ? 2 : 1;
     return piece;
 }
 
@@ -205,4 +200,14 @@ struct mp_amount mp_signed_size_amount(int64_t bytes)
     snprintf(amount.text, sizeof amount.text, "%s%s", bytes < 0 ? "-" : "",
              mp_size_format(magnitude).text);
     return amount;
+}
+
+struct mp_amount mp_process_name(const struct mp_recording *recording)
+{
+    struct mp_amount name;
+    if (recording->rank >= 0)
+        snprintf(name.text, sizeof name.text, "rank %" PRId32, recording->rank);
+    else
+        snprintf(name.text, sizeof name.text, "pid %" PRIu32, recording->pid);
+    return name;
 }

@@ -49,4 +49,7 @@ struct mp_amount mp_noun_amount(uint64_t count, const char *noun);
 /* "-1.5 MiB". */
 struct mp_amount mp_signed_size_amount(int64_t bytes);
 
+/* "rank 3", or "pid 1234" for a process that has none. */
+struct mp_amount mp_process_name(const struct mp_recording *recording);
+
 #endif

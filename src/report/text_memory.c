@@ -132,7 +132,7 @@ static void say_site(struct mp_screen *screen, const struct mp_site_summary *sit
 static bool is_holder(const struct mp_process_report *process, const struct mp_site_summary *site)
 {
     return site->peak_bytes > 0 && (int)site->device == process->main_device &&
-           site->kind < MP_MEMORY_PINNED && site->kind != MP_MEMORY_MANAGED;
+           mp_is_device_memory(site->kind);
 }
 
 /* A holder that leaked just what it held is marked, and so is not listed again as a leak. */

@@ -1,8 +1,6 @@
 /* A row for each process. Of many, the rows are those of the main one and the most extreme. */
 #include "report/text_sections.h"
 
-#include <inttypes.h>
-
 #define HOST_COLUMNS 14
 #define CAUSE_COLUMNS 30
 
@@ -10,21 +8,6 @@ struct choice {
     size_t indexes[MP_MOST_LISTED];
     size_t count;
 };
-
-struct mp_amount mp_process_name(const struct mp_recording *recording)
-{
-    struct mp_amount name;
-    if (recording->rank >= 0)
-        snprintf(name.text, sizeof name.text, "rank %" PRId32, recording->rank);
-    else
-        snprintf(name.text, sizeof name.text, "pid %" PRIu32, recording->pid);
-    return name;
-}
-
-static uint64_t requested_bytes(const struct mp_process_report *process)
-{
-    return (uint64_t)mp_main_peak(process).rows[MP_ROW_REQUESTED];
-}
 
 static bool is_chosen(const struct choice *choice, size_t index)
 {
@@ -76,7 +59,7 @@ void mp_say_processes(struct mp_screen *screen, const struct mp_report *report,
     struct choice choice = {.indexes = {report->main_process}, .count = 1};
     while (choice.count < count && choice.count < detail->processes)
         choose_highest(&choice, report,
-                       choice.count % 2 ? mp_all_lost_nanoseconds : requested_bytes);
+                       choice.count % 2 ? mp_all_lost_nanoseconds : mp_peak_requested_bytes);
     mp_say_gap(screen);
     mp_say(screen, 2, "%-12s %-*s %11s %13s  %9s  %s", "Process", HOST_COLUMNS, "Host", "Requested",
            "Driver shows", "Time lost", "Mostly to");

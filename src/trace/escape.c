@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* The longest character of UTF-8, and the length of \xNN. */
-#define PIECE_BYTES 4
-
 size_t mp_utf8_decode(const char *text, uint32_t *character)
 {
     static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -37,13 +34,12 @@ bool mp_character_is_unsafe(uint32_t character)
     return is_control || is_invisible || reorders;
 }
 
-/* Puts the safe form of what starts `text` in `piece`, and returns the rest of the text. */
-static const char *escape_next(const char *text, char piece[PIECE_BYTES + 1])
+const char *mp_escape_next(const char *text, char piece[MP_PIECE_BYTES + 1])
 {
     uint32_t character = 0;
     size_t length = mp_utf8_decode(text, &character);
     if (length == 0 || mp_character_is_unsafe(character)) {
-        (void)snprintf(piece, PIECE_BYTES + 1, "\\x%02x", (unsigned char)*text);
+        (void)snprintf(piece, MP_PIECE_BYTES + 1, "\\x%02x", (unsigned char)*text);
         return text + 1;
     }
     memcpy(piece, text, length);
@@ -54,8 +50,8 @@ static const char *escape_next(const char *text, char piece[PIECE_BYTES + 1])
 void mp_print_escaped(FILE *file, const char *text)
 {
     while (*text) {
-        char piece[PIECE_BYTES + 1];
-        text = escape_next(text, piece);
+        char piece[MP_PIECE_BYTES + 1];
+        text = mp_escape_next(text, piece);
         (void)fputs(piece, file);
     }
 }
@@ -64,8 +60,8 @@ struct mp_excerpt mp_quote(const char *text)
 {
     struct mp_excerpt excerpt = {"\""};
     size_t length = 1;
-    while (*text && length + PIECE_BYTES + sizeof "...\"" <= sizeof excerpt.text) {
-        text = escape_next(text, excerpt.text + length);
+    while (*text && length + MP_PIECE_BYTES + sizeof "...\"" <= sizeof excerpt.text) {
+        text = mp_escape_next(text, excerpt.text + length);
         length += strlen(excerpt.text + length);
     }
     (void)snprintf(excerpt.text + length, sizeof excerpt.text - length, "%s\"", *text ? "..." : "");
