@@ -2,6 +2,7 @@
 #include "dropin/caches.h"
 #include "dropin/checked.h"
 #include "dropin/gates.h"
+#include "dropin/peers.h"
 #include "dropin/real.h"
 #include "dropin/settings.h"
 #include "dropin/shed.h"

@@ -3,6 +3,7 @@
 #include "dropin/caches.h"
 #include "dropin/real.h"
 #include "dropin/wait.h"
+#include "order/stream.h"
 #include "os/os.h"
 
 #include <stdlib.h>
@@ -15,14 +16,11 @@ static CUresult release(struct mp_cache *cache, struct mp_cached *block)
     atomic_fetch_add(&cache->leaving, 1);
     mp_cache_remove(cache, block);
     mp_unlock(&cache->lock);
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    bool relaxed =
-        mp_cuda.exchange_capture_mode && mp_cuda.exchange_capture_mode(&mode) == CUDA_SUCCESS;
+    struct mp_relaxation relaxation = mp_relax();
     CUresult result = block->shelf == MP_SHELF_DEVICE
                           ? mp_cuda.mem_free(block->range.address)
                           : mp_cuda.host_free((void *)(uintptr_t)block->range.address);
-    if (relaxed)
-        mp_cuda.exchange_capture_mode(&mode);
+    mp_relax_end(relaxation);
     atomic_fetch_sub(&cache->leaving, 1);
     return result;
 }

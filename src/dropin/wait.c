@@ -1,108 +1,7 @@
 #include "dropin/wait.h"
 
 #include "dropin/gates.h"
-#include "dropin/real.h"
-#include "dropin/retry.h"
-#include "dropin/settings.h"
-
-#include <stdlib.h>
-
-/* `user` has been given access to the memory of `owner`. The list only grows. */
-struct peer {
-    struct mp_context *user;
-    CUcontext owner;
-    atomic_bool has_access;
-    struct peer *older;
-};
-
-static _Atomic(struct peer *) peers;
-/* A peer could not be noted, so every context counts as one. */
-static atomic_bool has_unknown_peer;
-
-static void note_peer(CUcontext owner)
-{
-    CUcontext current = NULL;
-    struct peer *peer = malloc(sizeof *peer);
-    if (!peer || mp_cuda.context_get_current(&current) != CUDA_SUCCESS ||
-        mp_context_of_current(current, &peer->user) != CUDA_SUCCESS) {
-        free(peer);
-        atomic_store(&has_unknown_peer, true);
-        return;
-    }
-    peer->owner = owner;
-    atomic_init(&peer->has_access, true);
-    peer->older = atomic_load(&peers);
-    while (!atomic_compare_exchange_weak(&peers, &peer->older, peer))
-        continue;
-}
-
-CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
-{
-    CUresult result = CUDA_SUCCESS;
-    unsigned attempts = 0;
-    do
-        result = MP_REAL(cuCtxEnablePeerAccess, peer, flags);
-    while (mp_should_retry(result, &attempts));
-    if (result == CUDA_SUCCESS && mp_dropin_is_on())
-        note_peer(peer);
-    return result;
-}
-
-CUresult cuCtxDisablePeerAccess(CUcontext peer)
-{
-    CUcontext current = NULL;
-    CUresult result = MP_REAL(cuCtxDisablePeerAccess, peer);
-    if (result != CUDA_SUCCESS || !mp_dropin_is_on() ||
-        mp_cuda.context_get_current(&current) != CUDA_SUCCESS)
-        return result;
-    for (struct peer *known = atomic_load(&peers); known; known = known->older) {
-        if (known->user->handle == current && known->owner == peer)
-            atomic_store(&known->has_access, false);
-    }
-    return result;
-}
-
-static bool has_record(int device)
-{
-    struct mp_context *context = mp_contexts();
-    while (context && !(context->device == device && mp_context_is_alive(context)))
-        context = context->older;
-    return context != NULL;
-}
-
-/* Whether a device is in use, but has allocated nothing that showed us its context. */
-static bool has_stranger(void)
-{
-    for (int device = 0; device < mp_cuda.device_count; device++) {
-        unsigned flags = 0;
-        int active = 0;
-        if (!has_record(device) &&
-            (mp_cuda.primary_get_state(device, &flags, &active) != CUDA_SUCCESS || active))
-            return true;
-    }
-    return false;
-}
-
-/* Every context can reach pinned memory. */
-static bool may_use(struct mp_context *user, const struct mp_cache *cache, enum mp_shelf shelf)
-{
-    const struct mp_context *owner = atomic_load(&cache->context);
-    if (user == owner || !owner)
-        return false;
-    bool has_access = shelf != MP_SHELF_DEVICE || atomic_load(&has_unknown_peer);
-    for (const struct peer *peer = atomic_load(&peers); peer; peer = peer->older)
-        has_access |=
-            peer->user == user && peer->owner == owner->handle && atomic_load(&peer->has_access);
-    return has_access && mp_context_is_alive(user);
-}
-
-bool mp_cache_is_shared(const struct mp_cache *cache, enum mp_shelf shelf)
-{
-    struct mp_context *user = mp_contexts();
-    while (user && !may_use(user, cache, shelf))
-        user = user->older;
-    return user || (shelf != MP_SHELF_DEVICE && has_stranger());
-}
+#include "dropin/peers.h"
 
 /* An event after all the work of the current context, or NULL. */
 static struct mp_event *record(struct mp_cache *cache, struct mp_context *context)
@@ -140,12 +39,11 @@ static struct mp_event *record_or_share(struct mp_cache *cache, struct mp_contex
 /* A capture may have begun since the event was recorded. */
 static CUresult ask(CUresult (*call)(CUevent), struct mp_event *event)
 {
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    CUresult result = event ? mp_cuda.exchange_capture_mode(&mode) : CUDA_ERROR_NOT_READY;
-    if (result == CUDA_SUCCESS) {
-        result = call(event->handle);
-        mp_cuda.exchange_capture_mode(&mode);
-    }
+    if (!event)
+        return CUDA_ERROR_NOT_READY;
+    struct mp_relaxation relaxation = mp_relax();
+    CUresult result = relaxation.result == CUDA_SUCCESS ? call(event->handle) : relaxation.result;
+    mp_relax_end(relaxation);
     mp_event_drop(event);
     return result;
 }
@@ -187,10 +85,10 @@ static bool other_is_done(struct mp_cache *cache, struct mp_context *other, enum
 
 bool mp_cache_wait(struct mp_cache *cache, enum mp_shelf shelf)
 {
-    if (shelf != MP_SHELF_DEVICE && has_stranger())
+    if (shelf != MP_SHELF_DEVICE && mp_has_stranger())
         return false;
     for (struct mp_context *user = mp_contexts(); user; user = user->older) {
-        if (may_use(user, cache, shelf) && !other_is_done(cache, user, shelf))
+        if (mp_may_use(user, cache, shelf) && !other_is_done(cache, user, shelf))
             return false;
     }
     return wait_for_current(cache, atomic_load(&cache->context));
@@ -218,8 +116,8 @@ static uint64_t close_fence(struct mp_cache *cache)
 /* The timeline queries events, which only a thread in relaxed mode may do during a capture. */
 static void mark_and_poll(struct mp_cache *cache, uint64_t serial, struct mp_event *event)
 {
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    if (!mp_cuda.context_record_event || mp_cuda.exchange_capture_mode(&mode) != CUDA_SUCCESS) {
+    struct mp_relaxation relaxation = mp_relax();
+    if (relaxation.result != CUDA_SUCCESS) {
         mp_event_drop(event);
         return;
     }
@@ -229,13 +127,14 @@ static void mark_and_poll(struct mp_cache *cache, uint64_t serial, struct mp_eve
     mp_timeline_poll(&cache->timeline);
     mp_cache_settle(cache);
     mp_unlock(&cache->lock);
-    mp_cuda.exchange_capture_mode(&mode);
+    mp_relax_end(relaxation);
 }
 
 void mp_cache_fence(struct mp_cache *cache)
 {
     uint64_t serial = close_fence(cache);
-    mark_and_poll(cache, serial, serial ? record(cache, atomic_load(&cache->context)) : NULL);
+    if (mp_cuda.context_record_event)
+        mark_and_poll(cache, serial, serial ? record(cache, atomic_load(&cache->context)) : NULL);
 }
 
 bool mp_cache_await_oldest(struct mp_cache *cache)

@@ -7,9 +7,6 @@
 
 #include "dropin/cache.h"
 
-/* Whether another context may be using a block from this shelf. */
-bool mp_cache_is_shared(const struct mp_cache *cache, enum mp_shelf shelf);
-
 /* Waits as the driver's free would. False if the free must be left to the driver after all. */
 bool mp_cache_wait(struct mp_cache *cache, enum mp_shelf shelf);
 
