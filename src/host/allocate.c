@@ -10,7 +10,6 @@
 #include "host/supply.h"
 #include "os/error.h"
 #include "os/memory.h"
-#include "os/os.h"
 
 #define NOT_HERE CUDA_ERROR_OUT_OF_MEMORY
 
@@ -73,9 +72,7 @@ static CUresult take_after_fences(struct mp_host_request *request)
         if (result != NOT_HERE ||
             !(mp_host_awaits_event(pool, serial) || atomic_load(&mp_host.slabs_in_transit) > 0))
             return result;
-        mp_unlock(&pool->lock);
-        mp_os_sleep(MP_HOST_NAP_NANOSECONDS);
-        mp_lock(&pool->lock);
+        mp_host_nap(pool);
     }
 }
 

@@ -1,12 +1,15 @@
 /* A queue is a ring of fences with no head of its own, so to attach one needs no memory. */
 #include "host/fences.h"
 
+#include "os/os.h"
 #include "os/size.h"
 
 #include <stdlib.h>
 
 /* Frees alone poll when the fences have doubled, which bounds the events and queues in use. */
 #define FEWEST_FENCES_POLLED 64
+
+#define NAP_NANOSECONDS 50000
 
 static struct mp_host_fence *fence_of(struct mp_link *link)
 {
@@ -163,6 +166,13 @@ CUresult mp_host_poll(struct mp_host_pool *pool)
     }
     pool->poll_at = 2 * pool->fence_count;
     return failure;
+}
+
+void mp_host_nap(struct mp_host_pool *pool)
+{
+    mp_unlock(&pool->lock);
+    mp_os_sleep(NAP_NANOSECONDS);
+    mp_lock(&pool->lock);
 }
 
 bool mp_host_awaits_event(const struct mp_host_pool *pool, uint64_t serial)

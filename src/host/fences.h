@@ -48,6 +48,9 @@ void mp_host_fences_attach(struct mp_host_pool *pool, struct mp_link *fences,
 /* Drops the fences that have passed. Fails with the error of work that never will. */
 CUresult mp_host_poll(struct mp_host_pool *pool);
 
+/* Sleeps between two polls, without the lock. */
+void mp_host_nap(struct mp_host_pool *pool);
+
 /* Whether a fence up to `serial` has an event that was unfinished at the last poll. */
 bool mp_host_awaits_event(const struct mp_host_pool *pool, uint64_t serial);
 

@@ -2,9 +2,7 @@
 
 #include "host/fences.h"
 #include "host/pools.h"
-#include "host/shrink.h"
 #include "os/error.h"
-#include "os/os.h"
 #include "os/size.h"
 
 /* A CPU that runs ahead of the GPU may have this much pending, or a quarter of what is held. */
@@ -93,11 +91,8 @@ static void pace_any_stream(struct mp_host_pool *pool, uint64_t size)
     mp_host_record_context_wide(pool);
     while (is_over_bound(pool, size) && mp_host_poll(pool) == CUDA_SUCCESS &&
            mp_host_await_context_wide(pool) == CUDA_SUCCESS && is_over_bound(pool, size) &&
-           mp_host_awaits_context(pool, serial)) {
-        mp_unlock(&pool->lock);
-        mp_os_sleep(MP_HOST_NAP_NANOSECONDS);
-        mp_lock(&pool->lock);
-    }
+           mp_host_awaits_context(pool, serial))
+        mp_host_nap(pool);
 }
 
 /* The lock was dropped to make the fences, so another thread may have freed the block meanwhile. */

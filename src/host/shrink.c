@@ -2,7 +2,6 @@
 
 #include "host/fences.h"
 #include "host/pools.h"
-#include "os/os.h"
 
 static bool holds_more_than(uint64_t bytes)
 {
@@ -53,11 +52,8 @@ static CUresult release_pending(struct mp_host_pool *pool, uint64_t keep_bytes)
     uint64_t serial = pool->fences_made;
     CUresult result = mp_host_await_context_wide(pool);
     while (result == CUDA_SUCCESS && (result = mp_host_poll(pool)) == CUDA_SUCCESS &&
-           mp_host_awaits_event(pool, serial)) {
-        mp_unlock(&pool->lock);
-        mp_os_sleep(MP_HOST_NAP_NANOSECONDS);
-        mp_lock(&pool->lock);
-    }
+           mp_host_awaits_event(pool, serial))
+        mp_host_nap(pool);
     return result == CUDA_SUCCESS ? release_idle(pool, keep_bytes) : result;
 }
 

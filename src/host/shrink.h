@@ -4,9 +4,6 @@
 
 #include "host/books.h"
 
-/* How long a thread that waits for fences sleeps between polls. */
-#define MP_HOST_NAP_NANOSECONDS 50000
-
 /*
  * Returns slabs until all pools together hold at most `keep_bytes`, or none is idle. It waits for
  * the GPU. While a capture is in progress, pinned slabs stay.
