@@ -1,7 +1,8 @@
 add_library(doctor_support STATIC support.c json.c)
 set_target_properties(doctor_support PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(doctor_support PUBLIC millpond_commands millpond_test_command millpond_cmocka)
+target_link_libraries(doctor_support PUBLIC
+    millpond_commands millpond_test_command millpond_test_texts)
 target_compile_definitions(doctor_support PUBLIC DRIVERS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
 foreach(name verdicts timing exam command gpu)

@@ -13,22 +13,6 @@ void clear_variables(void)
         unsetenv(names[i]);
 }
 
-void assert_contains(const char *text, const char *part)
-{
-    if (strstr(text, part))
-        return;
-    fputs(text, stderr);
-    fail_msg("expected '%s' in the text above", part);
-}
-
-void assert_lacks(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        return;
-    fputs(text, stderr);
-    fail_msg("did not expect '%s' in the text above", part);
-}
-
 void collect(FILE *file, char *text)
 {
     rewind(file);

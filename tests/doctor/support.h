@@ -3,6 +3,7 @@
 #define MILLPOND_TESTS_DOCTOR_SUPPORT_H
 
 #include "cli/doctor_exam.h"
+#include "support/texts.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -16,9 +17,6 @@
 
 /* Clears the user's Millpond options. */
 void clear_variables(void);
-
-void assert_contains(const char *text, const char *part);
-void assert_lacks(const char *text, const char *part);
 
 struct run {
     /* The arguments after `doctor`, up to the first NULL. */

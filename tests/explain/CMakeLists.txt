@@ -5,7 +5,7 @@ target_compile_options(explain_probe PRIVATE -g)
 
 add_library(explain_support STATIC support.c)
 target_link_libraries(explain_support PUBLIC
-    millpond_commands millpond_test_builder millpond_cmocka)
+    millpond_commands millpond_test_builder millpond_test_texts)
 target_compile_definitions(explain_support PRIVATE
     BUILT_COMMAND="$<TARGET_FILE:millpond_cli>" BUILT_PROBE="$<TARGET_FILE:explain_probe>"
     EMULATOR_FOLDER="$<TARGET_FILE_DIR:millpond_emulator>")

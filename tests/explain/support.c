@@ -126,18 +126,6 @@ size_t count_of(const char *text, const char *part)
     return count;
 }
 
-void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("expected '%s' in:\n%s", part, text);
-}
-
-void assert_lacks(const char *text, const char *part)
-{
-    if (strstr(text, part))
-        fail_msg("did not expect '%s' in:\n%s", part, text);
-}
-
 void assert_fits(const char *text, size_t lines)
 {
     if (count_of(text, "\n") > lines)

@@ -7,6 +7,7 @@
 
 #include "os/size.h"
 #include "support/builder.h"
+#include "support/texts.h"
 
 #include <jansson.h>
 #include <setjmp.h>
@@ -49,8 +50,6 @@ json_t *value_at(json_t *root, const char *path);
     assert_string_equal(json_string_value(value_at(root, path)), text)
 
 size_t count_of(const char *text, const char *part);
-void assert_contains(const char *text, const char *part);
-void assert_lacks(const char *text, const char *part);
 
 /* At most that many lines of 100 characters, all valid UTF-8 and none a control. */
 void assert_fits(const char *text, size_t lines);

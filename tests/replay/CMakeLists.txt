@@ -1,7 +1,8 @@
 add_library(replay_support STATIC support.c)
 set_target_properties(replay_support PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(replay_support PUBLIC millpond_trace millpond_test_command millpond_cmocka)
+target_link_libraries(replay_support PUBLIC
+    millpond_trace millpond_test_command millpond_test_texts)
 target_compile_definitions(replay_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
 foreach(name numbers reading passes command workloads)

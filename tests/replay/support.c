@@ -39,18 +39,6 @@ struct mp_trace read_trace(const char *text)
     return trace;
 }
 
-void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("expected '%s' in:\n%s", part, text);
-}
-
-void assert_lacks(const char *text, const char *part)
-{
-    if (strstr(text, part))
-        fail_msg("did not expect '%s' in:\n%s", part, text);
-}
-
 static void collect(FILE *file, char *text, size_t capacity)
 {
     rewind(file);

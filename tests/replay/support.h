@@ -3,6 +3,7 @@
 #define MILLPOND_TESTS_REPLAY_SUPPORT_H
 
 #include "os/size.h"
+#include "support/texts.h"
 #include "trace/trace.h"
 
 #include <setjmp.h>
@@ -24,9 +25,6 @@ bool choose_driver(int argument_count, char **arguments);
 bool try_reading(const char *bytes, size_t length, struct mp_trace *trace,
                  struct mp_problem *problem);
 struct mp_trace read_trace(const char *text);
-
-void assert_contains(const char *text, const char *part);
-void assert_lacks(const char *text, const char *part);
 
 struct run {
     /* The arguments, up to the first NULL. */

@@ -4,7 +4,8 @@ add_executable(run_probe probe.c)
 target_link_libraries(run_probe PRIVATE millpond_inner)
 
 add_library(run_support STATIC support.c)
-target_link_libraries(run_support PUBLIC millpond_commands millpond_cmocka)
+target_link_libraries(run_support PUBLIC
+    millpond_commands millpond_test_texts)
 target_compile_definitions(run_support PRIVATE
     BUILT_COMMAND="$<TARGET_FILE:millpond_cli>" BUILT_DROPIN="$<TARGET_FILE:millpond_dropin>"
     BUILT_EMULATOR="$<TARGET_FILE:millpond_emulator>" BUILT_PROBE="$<TARGET_FILE:run_probe>")

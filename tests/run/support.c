@@ -80,12 +80,6 @@ int leave_scratch(void **state)
     return chdir("/");
 }
 
-void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("expected '%s' in:\n%s", part, text);
-}
-
 /* Whatever started the test may have ignored or blocked some. */
 static void reset_signals(void)
 {

@@ -6,6 +6,7 @@
 #define MILLPOND_TESTS_RUN_SUPPORT_H
 
 #include "cli/path.h"
+#include "support/texts.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -34,8 +35,6 @@ int leave_scratch(void **state);
 struct mp_path in_scratch(const char *name);
 void copy_file(const char *source, const char *destination);
 void remove_tree(const char *folder);
-
-void assert_contains(const char *text, const char *part);
 
 struct run {
     /* What follows `millpond run`, up to the first NULL. */

@@ -13,6 +13,11 @@ target_link_libraries(millpond_test_support PUBLIC
 add_library(millpond_test_builder STATIC builder.c)
 target_include_directories(millpond_test_builder PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
 
+# Asserts on texts.
+add_library(millpond_test_texts STATIC texts.c)
+target_include_directories(millpond_test_texts PUBLIC ..)
+target_link_libraries(millpond_test_texts PUBLIC millpond_cmocka)
+
 # Runs the command.
 set(sources linux_command.c windows_command.c)
 keep_this_platform(sources)

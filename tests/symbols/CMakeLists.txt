@@ -11,7 +11,7 @@ if(TARGET subject_plain)
 endif()
 
 foreach(name IN LISTS names)
-    target_link_libraries(symbols_${name} PRIVATE millpond_report millpond_cmocka)
+    target_link_libraries(symbols_${name} PRIVATE millpond_report millpond_test_texts)
     set_target_properties(symbols_${name} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME symbols.${name} COMMAND symbols_${name})

@@ -1,5 +1,6 @@
 /* Origins of real stacks, from files with all, some or none of their names. */
 #include "scene.h"
+#include "support/texts.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -12,12 +13,6 @@
 #include <cmocka.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-
-static void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("expected '%s' in '%s'", part, text);
-}
 
 static void assert_own_line(struct scene *scene, const char *function)
 {
