@@ -1,7 +1,7 @@
 /*
  * The books of one context's cache: which of the driver's allocations the program has, and which
- * we keep. A block is always a whole driver allocation. No function here calls the driver, and
- * the caller holds the cache's lock, which is never held across a driver call that waits.
+ * we keep. A block is always a whole driver allocation, but nothing here allocates or frees one.
+ * The caller holds the cache's lock, which is never held across a driver call that waits.
  */
 #ifndef MILLPOND_DROPIN_CACHE_H
 #define MILLPOND_DROPIN_CACHE_H

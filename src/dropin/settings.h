@@ -21,7 +21,11 @@ struct mp_settings {
 /* Written before mp_dropin_is_on becomes true. */
 extern struct mp_settings mp_settings;
 
+/* Fills them in from the environment, and gives the host pool its options. */
+void mp_settings_read(void);
+
 /* From the program's own cuInit on, but not in a forked child. Until then, calls pass through. */
 bool mp_dropin_is_on(void);
+void mp_dropin_set_on(bool on);
 
 #endif
