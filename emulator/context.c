@@ -48,7 +48,8 @@ static CUresult find_or_current(CUcontext handle, struct context **context)
     return handle ? context_find(handle, context) : context_current(context);
 }
 
-void context_snapshot(const struct context *context, struct clock *clock)
+/* Adds all work queued in the context to `clock`. */
+static void add_queued_work(const struct context *context, struct clock *clock)
 {
     for (struct link *link = context->streams.first; link; link = link->next)
         clock_join(clock, &CONTAINER(link, struct stream, in_context)->clock);
@@ -58,7 +59,7 @@ void context_snapshot(const struct context *context, struct clock *clock)
 void context_wait(const struct context *context)
 {
     struct clock all = {0};
-    context_snapshot(context, &all);
+    add_queued_work(context, &all);
     queue_wait(&all);
     clock_clear(&all);
 }
@@ -157,7 +158,7 @@ CUresult cuCtxRecordEvent(CUcontext handle, CUevent event_handle)
     TRY(captures_forbid_context_call(context));
     event_start_record(event);
     if (!call_is_sabotaged(CALL_cuCtxRecordEvent))
-        context_snapshot(context, &event->clock);
+        add_queued_work(context, &event->clock);
     return CUDA_SUCCESS;
 }
 

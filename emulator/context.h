@@ -29,9 +29,6 @@ struct context {
 CUresult context_find(CUcontext handle, struct context **context);
 CUresult context_current(struct context **context);
 
-/* Adds all work queued in the context to `clock`. */
-void context_snapshot(const struct context *context, struct clock *clock);
-
 /* Waits for all work queued in the context. Lets go of the lock meanwhile. */
 void context_wait(const struct context *context);
 

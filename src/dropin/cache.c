@@ -118,7 +118,8 @@ struct mp_cached *mp_cache_at(const struct mp_cache *cache, uint64_t address)
     return block && address < mp_range_end(&block->range) ? block : NULL;
 }
 
-struct mp_cached *mp_cache_from(const struct mp_cache *cache, uint64_t address)
+/* The first block that starts at or after `address`, or NULL. */
+static struct mp_cached *first_from(const struct mp_cache *cache, uint64_t address)
 {
     return block_of(mp_tree_ceiling(cache->by_address, address));
 }
@@ -215,12 +216,12 @@ uint64_t mp_cache_free_bytes(const struct mp_cache *cache)
     uint64_t bytes = 0;
     if (cache->stocks[0].held_bytes == cache->stocks[0].live_bytes)
         return 0;
-    for (const struct mp_cached *block = mp_cache_from(cache, 0); block;) {
+    for (const struct mp_cached *block = first_from(cache, 0); block;) {
         uint64_t start = mp_round_down(block->range.address, MP_GRANULE);
         uint64_t end = mp_round_up(mp_range_end(&block->range), MP_GRANULE);
         bool is_free = true;
         for (; block && block->range.address < end;
-             block = mp_cache_from(cache, mp_range_end(&block->range)))
+             block = first_from(cache, mp_range_end(&block->range)))
             is_free &= block->shelf == MP_SHELF_DEVICE && block->range.state >= MP_CACHED_PENDING;
         bytes += is_free ? end - start : 0;
     }

@@ -114,9 +114,8 @@ bool mp_cache_add(struct mp_cache *cache, const struct mp_cached *description);
 /* Takes a block out of the books, in any state. The caller frees the record. */
 void mp_cache_remove(struct mp_cache *cache, struct mp_cached *block);
 
-/* The block that holds `address`, and the first that starts at or after it; or NULL. */
+/* The block that holds `address`, or NULL. */
 struct mp_cached *mp_cache_at(const struct mp_cache *cache, uint64_t address);
-struct mp_cached *mp_cache_from(const struct mp_cache *cache, uint64_t address);
 
 /* Makes an idle block live, if there is one that suits. Returns its address, or 0. */
 uint64_t mp_cache_take(struct mp_cache *cache, enum mp_shelf shelf, uint64_t bytes);
