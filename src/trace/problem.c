@@ -15,5 +15,5 @@ bool mp_problem_set(struct mp_problem *problem, uint32_t line, const char *forma
 
 bool mp_problem_set_no_memory(struct mp_problem *problem)
 {
-    return mp_problem_set(problem, 0, "the trace does not fit in host memory");
+    return mp_problem_set(problem, 0, "the input does not fit in host memory");
 }

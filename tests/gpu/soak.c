@@ -41,11 +41,7 @@ struct mail {
 static pthread_mutex_t mail_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct mail mailboxes[MAILBOXES];
 
-/*
- * The pool cannot see a capture until that has called it, so nobody else may call it meanwhile.
- * `capture_edges` is odd while there is one.
- */
-static pthread_rwlock_t pool_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+/* Odd during a capture. */
 static atomic_uint capture_edges;
 static _Atomic uint64_t next_capture_at;
 
@@ -189,11 +185,12 @@ static void use_block_in_graph(struct worker *worker, CUstream stream)
 static void capture_and_launch(struct worker *worker)
 {
     CUstream stream = any_of_its_streams(worker);
-    pthread_rwlock_wrlock(&pool_lock);
+    /* The pool cannot see a capture until that has called it, so nobody else may meanwhile. */
+    world_stop();
     capture_edges++;
     capture_begin(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
     use_block_in_graph(worker, stream);
-    pthread_rwlock_unlock(&pool_lock);
+    world_resume();
     for (int i = 1; i < GRAPH_BLOCKS; i++)
         use_block_in_graph(worker, stream);
     struct graph graph = capture_end(stream);
@@ -237,9 +234,9 @@ static void work(void *argument)
     struct worker *worker = argument;
     while (!atomic_load(&is_over)) {
         capture_if_due(worker);
-        pthread_rwlock_rdlock(&pool_lock);
+        world_enter();
         step(worker);
-        pthread_rwlock_unlock(&pool_lock);
+        world_leave();
     }
 }
 

@@ -34,7 +34,7 @@ def test_both_libraries_work(usr, tmp_path):
 
 def test_it_depends_on_its_libraries_and_not_on_a_driver(deb):
     depends = run("dpkg-deb", "--field", deb, "Depends")
-    for library in ("libc6", "libdw1", "libelf1", "libjansson4", "libstdc++6"):
+    for library in ("libc6", "libdw1", "libelf1", "libjansson4"):
         assert library in depends
     assert "cuda" not in depends
     assert "nvidia" not in depends

@@ -2,8 +2,8 @@
  * Threads take random steps on one pool, in phases. Between phases the accounts are compared
  * with what the threads hold. A seed fixes each thread's choices, though not their interleaving.
  *
- * Every step holds `world` for reading. It is held for writing while a capture begins, which the
- * library cannot see yet, and while a failed request is judged.
+ * The world is stopped while a capture begins, which the library cannot see yet, and while a failed
+ * request is judged.
  */
 #include "support/suite.h"
 
@@ -50,7 +50,6 @@ struct plan {
 
 static const struct plan *plan;
 static struct worker workers[WORKERS];
-static pthread_rwlock_t world = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static atomic_int captures_in_progress;
 static atomic_uint judged_failures;
 static pthread_mutex_t mail_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -73,14 +72,14 @@ static struct holding *any_holding(struct worker *worker)
 
 static void stop_the_world(void)
 {
-    pthread_rwlock_unlock(&world);
-    pthread_rwlock_wrlock(&world);
+    world_leave();
+    world_stop();
 }
 
 static void resume_the_world(void)
 {
-    pthread_rwlock_unlock(&world);
-    pthread_rwlock_rdlock(&world);
+    world_resume();
+    world_enter();
 }
 
 static bool try_to_allocate(struct block *block, CUstream stream)
@@ -265,9 +264,9 @@ static void take_steps(void *worker)
         const struct step *step = plan->steps;
         for (uint64_t lot = choose(worker, total_weight); lot >= step->weight; step++)
             lot -= step->weight;
-        pthread_rwlock_rdlock(&world);
+        world_enter();
         step->take(worker);
-        pthread_rwlock_unlock(&world);
+        world_leave();
     }
 }
 

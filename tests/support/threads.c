@@ -56,3 +56,47 @@ size_t random_size(uint64_t *state, unsigned bits)
     uint64_t magnitude = 8 + random_below(state, bits - 7);
     return 1 + random_below(state, (uint64_t)1 << magnitude);
 }
+
+static pthread_mutex_t world_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t world_changed = PTHREAD_COND_INITIALIZER;
+static unsigned threads_inside;
+static bool is_stopped;
+
+static void lock_running_world(void)
+{
+    pthread_mutex_lock(&world_lock);
+    while (is_stopped)
+        pthread_cond_wait(&world_changed, &world_lock);
+}
+
+void world_enter(void)
+{
+    lock_running_world();
+    threads_inside++;
+    pthread_mutex_unlock(&world_lock);
+}
+
+void world_leave(void)
+{
+    pthread_mutex_lock(&world_lock);
+    if (--threads_inside == 0 && is_stopped)
+        pthread_cond_broadcast(&world_changed);
+    pthread_mutex_unlock(&world_lock);
+}
+
+void world_stop(void)
+{
+    lock_running_world();
+    is_stopped = true;
+    while (threads_inside > 0)
+        pthread_cond_wait(&world_changed, &world_lock);
+    pthread_mutex_unlock(&world_lock);
+}
+
+void world_resume(void)
+{
+    pthread_mutex_lock(&world_lock);
+    is_stopped = false;
+    pthread_cond_broadcast(&world_changed);
+    pthread_mutex_unlock(&world_lock);
+}

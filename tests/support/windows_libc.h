@@ -4,9 +4,6 @@
 
 #include <stdio.h>
 
-/* The only kind in winpthreads prefers writers. */
-#define PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP PTHREAD_RWLOCK_INITIALIZER
-
 #ifdef __cplusplus
 extern "C" {
 #endif
