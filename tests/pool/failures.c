@@ -36,6 +36,16 @@ TEST(case_18_a_growth_that_the_device_refuses_can_be_retried)
     block_free(kept, NULL);
 }
 
+TEST(a_page_that_the_driver_refuses_takes_nothing_from_the_limit)
+{
+    skip_unless(on_emulator() && pages_can_move());
+    set_limit(32 * MP_MIB);
+    void *ptr = NULL;
+    emulator.fail_call("cuMemCreate", 1, CUDA_ERROR_UNKNOWN, false);
+    expect_status(millpond_malloc(&ptr, MP_MIB, NULL), MILLPOND_ERROR_DRIVER);
+    block_cycle(32 * MP_MIB, NULL);
+}
+
 static void use_all_sizes(void)
 {
     fixture_begin(TEST_KIND_YOUNG);

@@ -13,9 +13,11 @@ TEST(the_peak_outlasts_the_memory_until_a_trim)
     expect_equal(stats().peak_held_bytes, 0);
 }
 
-TEST(an_any_stream_free_counts_even_if_the_context_cannot_be_entered)
+/* Alone, so that no earlier test's frees fill the batch. */
+TEST_ALONE(an_any_stream_free_counts_even_if_the_context_cannot_be_entered)
 {
     skip_unless(on_emulator());
+    fixture_begin(TEST_KIND_YOUNG);
     struct block kept = block_new(1000, MILLPOND_ANY_STREAM);
     block_free(block_new(3000, MILLPOND_ANY_STREAM), MILLPOND_ANY_STREAM);
     emulator.fail_call("cuCtxGetCurrent", 1, CUDA_ERROR_UNKNOWN, true);
