@@ -1,6 +1,6 @@
 #include "dropin/settings.h"
 
-#include "host/pools.h"
+#include "host/limit.h"
 #include "os/os.h"
 #include "pool/variables.h"
 

@@ -5,6 +5,7 @@
 #include "host/allocate.h"
 
 #include "host/fences.h"
+#include "host/limit.h"
 #include "host/pools.h"
 #include "host/shrink.h"
 #include "host/supply.h"

@@ -19,17 +19,6 @@ bool mp_host_may_have_trait(struct mp_context *context, unsigned traits);
 /* The living pool with a slab at `ptr`, locked; or NULL. */
 struct mp_host_pool *mp_host_lock_holder(const void *ptr);
 
-/* Replaces the options of MILLPOND_HOST. None may be zero. */
-void mp_host_configure(const millpond_options *complete);
-
-/* What the limit, and the size of the machine, still allow. */
-uint64_t mp_host_room(void);
-uint64_t mp_host_capacity(void);
-
-/* Counts `bytes` as held, unless there is no room. */
-bool mp_host_charge(uint64_t bytes);
-void mp_host_note_peak(void);
-
 /* These visit every pool, so none may be locked. */
 void mp_host_poll_all(void);
 millpond_stats mp_host_stats(void);

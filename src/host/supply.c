@@ -1,7 +1,7 @@
 #include "host/supply.h"
 
 #include "host/fences.h"
-#include "host/pools.h"
+#include "host/limit.h"
 #include "os/memory.h"
 
 static const millpond_host_kind kinds[MP_HOST_SHELVES] = {

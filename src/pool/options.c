@@ -1,5 +1,5 @@
 /* millpond_set_options and millpond_get_options. */
-#include "host/pools.h"
+#include "host/limit.h"
 #include "host/shrink.h"
 #include "os/error.h"
 #include "pool/recorded.h"

@@ -1,6 +1,6 @@
 #include "pool/start.h"
 
-#include "host/pools.h"
+#include "host/limit.h"
 #include "os/error.h"
 #include "os/os.h"
 #include "pool/checked.h"

@@ -1,6 +1,6 @@
 #include "pool/trim.h"
 
-#include "host/pools.h"
+#include "host/limit.h"
 #include "host/shrink.h"
 #include "pool/addresses.h"
 #include "pool/debts.h"
