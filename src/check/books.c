@@ -2,10 +2,27 @@
 
 #include <stdlib.h>
 
-struct mp_lock mp_books_lock;
-
+static struct mp_lock lock;
+static _Thread_local bool has_lock;
 static _Atomic(struct mp_ward *) wards;
 static struct mp_node *by_address;
+
+void mp_books_lock(void)
+{
+    mp_lock(&lock);
+    has_lock = true;
+}
+
+void mp_books_unlock(void)
+{
+    has_lock = false;
+    mp_unlock(&lock);
+}
+
+bool mp_books_are_locked_by_caller(void)
+{
+    return has_lock;
+}
 
 struct mp_ward *mp_wards(void)
 {
@@ -31,6 +48,7 @@ CUresult mp_ward_of(struct mp_context *context, struct mp_ward **ward)
     mp_list_init(&made->live);
     mp_list_init(&made->unseen);
     mp_list_init(&made->seen);
+    mp_list_init(&made->releases);
     atomic_store(&wards, made);
     *ward = made;
     return CUDA_SUCCESS;
@@ -107,7 +125,7 @@ static void move(uint64_t *from, uint64_t *to, uint64_t bytes)
 
 void mp_check_correct(millpond_stats *stats, int device)
 {
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     mp_books_bury();
     for (const struct mp_ward *ward = mp_wards(); ward; ward = ward->older) {
         if (device >= 0 && device != ward->context->device)
@@ -117,5 +135,5 @@ void mp_check_correct(millpond_stats *stats, int device)
         move(&stats->requested_bytes, &stats->pending_bytes, overhead->freed_bytes);
         stats->live_blocks = mp_excess(stats->live_blocks, overhead->freed_blocks);
     }
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
 }

@@ -55,11 +55,17 @@ struct mp_ward {
     /* The quarantine, oldest first: before and after a first look at the guards. */
     struct mp_link unseen;
     struct mp_link seen;
+    /* The releases under way of blocks that have left it, oldest first. */
+    struct mp_link releases;
     /* Of device memory, and of host memory. */
     struct mp_overhead overhead[2];
 };
 
-extern struct mp_lock mp_books_lock;
+void mp_books_lock(void);
+void mp_books_unlock(void);
+
+/* True in a signal handler that has interrupted this thread's own work on them. */
+bool mp_books_are_locked_by_caller(void);
 
 static inline struct mp_checked *mp_checked_of(struct mp_link *link)
 {

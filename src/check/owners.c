@@ -41,12 +41,12 @@ static bool is_ordered(const struct mp_stream *stream)
 
 static CUresult prepare(struct mp_checked *block, const struct mp_stream *stream)
 {
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     mp_books_bury();
     CUresult result = mp_ward_of(stream->key.context, &block->ward);
     block->is_described =
         result == CUDA_SUCCESS && !block->extent.is_host && mp_sanitizer_describe(&block->extent);
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
 
     block->home = stream->key;
     if (stream->key.kind == MP_STREAM_CAPTURING)
@@ -75,9 +75,9 @@ CUresult mp_check_admit(const struct mp_extent *extent, CUstream stream, const v
         free(block);
         return result;
     }
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     mp_books_add(block);
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
     return CUDA_SUCCESS;
 }
 
@@ -94,24 +94,24 @@ static struct mp_lookup look_up(uint64_t address)
 
 struct mp_lookup mp_check_look_up(uint64_t address)
 {
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     struct mp_lookup found = look_up(address);
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
     return found;
 }
 
 void mp_check_add_owner(uint64_t address)
 {
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     struct mp_lookup found = look_up(address);
     if (found.standing == MP_STANDING_LIVE)
         found.block->owners++;
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
 }
 
 struct mp_lookup mp_check_begin_free(uint64_t address, bool is_host, const void *caller)
 {
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     struct mp_lookup found = look_up(address);
     if (found.extent.is_host != is_host)
         found.standing = MP_STANDING_UNKNOWN;
@@ -122,24 +122,24 @@ struct mp_lookup mp_check_begin_free(uint64_t address, bool is_host, const void 
         struct mp_trail again = mp_trail_from(caller);
         mp_report_double_free(found.block, &again);
     }
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
     return found;
 }
 
 void mp_check_cancel_free(struct mp_checked *block)
 {
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     block->owners++;
     block->frees_begun--;
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
 }
 
 void mp_check_forget(struct mp_checked *block)
 {
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     mp_books_note_freed(block);
     mp_books_delete(block);
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
 }
 
 static void note_stream(struct mp_checked *block, const struct mp_stream_key *key)
@@ -153,7 +153,7 @@ static void note_stream(struct mp_checked *block, const struct mp_stream_key *ke
 static bool drop_owner(struct mp_checked *block, struct mp_free_note note)
 {
     struct mp_trail trail = mp_trail_from(note.caller);
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     if (note.work == MP_WORK_QUEUED && follow(block, note.stream) != CUDA_SUCCESS)
         note.work = MP_WORK_UNKNOWN;
     block->work = note.work > block->work ? note.work : block->work;
@@ -166,7 +166,7 @@ static bool drop_owner(struct mp_checked *block, struct mp_free_note note)
     }
     if (is_last && block->is_described && block->work != MP_WORK_IN_GRAPH)
         mp_sanitizer_withdraw(&block->extent);
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
     return is_last;
 }
 

@@ -15,10 +15,16 @@
 
 atomic_bool mp_check_is_on;
 
-static mp_check_release release;
+static mp_check_release give_back;
 static uint32_t process;
 
-/* Blocks that have left the quarantine, and those of them that their allocator has again. */
+/* A block on its way from the quarantine to its allocator. It is on its thread's stack. */
+struct release {
+    struct mp_link link;
+    uint64_t number;
+    uint32_t thread;
+};
+
 static _Atomic uint64_t releases_begun;
 static _Atomic uint64_t releases_ended;
 
@@ -66,18 +72,18 @@ CUresult mp_quarantine_release(struct mp_checked *block)
     bool is_in_doubt = block->event && !is_done;
     /* The sanitizer must go on allowing what a graph may use at any launch. */
     bool must_stay = block->is_described && block->work == MP_WORK_IN_GRAPH;
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     if (is_done)
         inspect_guards(block);
     if (is_done && block->has_poison)
         inspect(block, extent.address, extent.address + extent.bytes);
     mp_books_delete(block);
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
     if (has_entered)
         mp_stream_leave(&visit);
     if (must_stay || !mp_context_is_alive(ward->context))
         return CUDA_SUCCESS;
-    return release(extent.base, extent.is_host, is_in_doubt ? MILLPOND_ANY_STREAM : ward->stream);
+    return give_back(extent.base, extent.is_host, is_in_doubt ? MILLPOND_ANY_STREAM : ward->stream);
 }
 
 static bool is_full(const struct mp_ward *ward)
@@ -87,25 +93,47 @@ static bool is_full(const struct mp_ward *ward)
     return blocks > MOST_BLOCKS || (blocks > 1 && bytes > MOST_BYTES);
 }
 
-static struct mp_checked *take_oldest(struct mp_ward *ward, bool (*is_due)(const struct mp_ward *))
+/* Returns whether a block was due. */
+static bool release_oldest(struct mp_ward *ward, bool (*is_due)(const struct mp_ward *))
 {
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     struct mp_link *list = mp_list_is_empty(&ward->seen) ? &ward->unseen : &ward->seen;
-    struct mp_link *oldest = !mp_list_is_empty(list) && is_due(ward) ? list->next : NULL;
-    if (oldest) {
-        mp_list_remove(oldest);
-        atomic_fetch_add(&releases_begun, 1);
+    if (mp_list_is_empty(list) || !is_due(ward)) {
+        mp_books_unlock();
+        return false;
     }
-    mp_unlock(&mp_books_lock);
-    return oldest ? mp_checked_of(oldest) : NULL;
+    struct mp_checked *block = mp_checked_of(list->next);
+    struct release own = {.number = ++releases_begun, .thread = mp_os_thread_id()};
+    mp_list_remove(&block->link);
+    mp_list_append(&ward->releases, &own.link);
+    mp_books_unlock();
+
+    mp_quarantine_release(block);
+
+    mp_books_lock();
+    mp_list_remove(&own.link);
+    releases_ended++;
+    mp_books_unlock();
+    return true;
 }
 
 static void release_while(struct mp_ward *ward, bool (*is_due)(const struct mp_ward *))
 {
-    for (struct mp_checked *block; (block = take_oldest(ward, is_due));) {
-        mp_quarantine_release(block);
-        atomic_fetch_add(&releases_ended, 1);
+    while (release_oldest(ward, is_due))
+        continue;
+}
+
+/* The calling thread has one of its own only if a signal handler has interrupted that to exit. */
+static bool others_are_releasing(struct mp_ward *ward, uint64_t last_number)
+{
+    bool found = false;
+    mp_books_lock();
+    MP_LIST_EACH (link, &ward->releases) {
+        const struct release *other = MP_CONTAINER(link, struct release, link);
+        found |= other->number <= last_number && other->thread != mp_os_thread_id();
     }
+    mp_books_unlock();
+    return found;
 }
 
 /* An overrun is reported as soon as it can be seen, since the program may not live long. */
@@ -125,11 +153,11 @@ void mp_quarantine_add(struct mp_checked *block)
     struct mp_ward *ward = block->ward;
     struct mp_stream visit;
     bool has_entered = enter(&visit, ward);
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     mp_list_append(&ward->unseen, &block->link);
     if (has_entered)
         see_to_the_unseen(ward);
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
     if (has_entered)
         mp_stream_leave(&visit);
     release_while(ward, is_full);
@@ -146,19 +174,24 @@ static bool is_named(const struct mp_ward *ward, CUcontext context)
     return !context || ward->context->handle == context;
 }
 
+static void flush(struct mp_ward *ward)
+{
+    release_while(ward, always);
+    uint64_t last_number = releases_begun;
+    while (!mp_os_has_killed_threads() && others_are_releasing(ward, last_number))
+        mp_os_sleep(NAP_NANOSECONDS);
+}
+
 bool mp_check_flush(CUcontext context)
 {
     static _Thread_local uint64_t releases_seen;
     for (struct mp_ward *ward = mp_wards(); ward; ward = ward->older) {
         if (is_named(ward, context))
-            release_while(ward, always);
+            flush(ward);
     }
-    uint64_t begun = atomic_load(&releases_begun);
-    while (atomic_load(&releases_ended) < begun)
-        mp_os_sleep(NAP_NANOSECONDS);
-    bool has_news = begun != releases_seen;
-    releases_seen = begun;
-    return has_news;
+    uint64_t before = releases_seen;
+    releases_seen = releases_ended;
+    return releases_seen != before;
 }
 
 void mp_check_inspect(CUcontext context)
@@ -168,20 +201,25 @@ void mp_check_inspect(CUcontext context)
         struct mp_stream visit;
         if (!is_named(ward, context) || !enter(&visit, ward))
             continue;
-        mp_lock(&mp_books_lock);
+        mp_books_lock();
         MP_LIST_EACH (link, &ward->live) {
             if (is_painted_yet(mp_checked_of(link)))
                 inspect_guards(mp_checked_of(link));
         }
-        mp_unlock(&mp_books_lock);
+        mp_books_unlock();
         mp_stream_leave(&visit);
     }
+}
+
+static bool may_work_at_exit(void)
+{
+    return mp_os_process_id() == process && !mp_books_are_locked_by_caller();
 }
 
 /* The driver registered its own exit handler earlier, so this runs while it still works. */
 static void inspect_at_exit(void)
 {
-    if (mp_os_process_id() != process)
+    if (!may_work_at_exit())
         return;
     if (!mp_capture_in_progress())
         mp_contexts_synchronize();
@@ -190,18 +228,18 @@ static void inspect_at_exit(void)
 
 static void list_leaks(void)
 {
-    if (mp_os_process_id() != process)
+    if (!may_work_at_exit())
         return;
-    mp_lock(&mp_books_lock);
+    mp_books_lock();
     mp_report_leaks();
-    mp_unlock(&mp_books_lock);
+    mp_books_unlock();
 }
 
-bool mp_check_start(mp_check_release release_function, _Atomic uint64_t *findings)
+bool mp_check_start(mp_check_release release, _Atomic uint64_t *findings)
 {
     if (mp_is_checking())
         return true;
-    release = release_function;
+    give_back = release;
     process = mp_os_process_id();
     mp_findings_count_in(findings);
     if (atexit(inspect_at_exit) != 0)

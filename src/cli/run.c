@@ -31,7 +31,7 @@ static void print_totals(struct mp_totals totals)
                 totals.hits, totals.allocations, totals.allocations == 1 ? "" : "s", staged);
     else if (totals.processes > 0)
         fputs(NOTHING "CUDA started, but the program allocated nothing, or only what passes "
-                      "through (managed memory, cudaMallocAsync, virtual memory)",
+                      "through (managed memory, cudaMallocAsync, virtual memory, Millpond's pool)",
               stderr);
     else
         fputs(NOTHING "CUDA never started, or " MP_WAYS_AROUND, stderr);
