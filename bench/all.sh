@@ -19,11 +19,18 @@ target() {
 }
 
 allocating() {
+    rm -f "$results/allocating.csv"
     target bench-allocators --csv "$results/allocating.csv"
 }
 
 chart() {
-    PYTHONPATH=$build/chart bench/chart.py "$results/allocating.csv" docs/images/allocating.svg
+    export PYTHONPATH=$build/chart${PYTHONPATH:+:$PYTHONPATH}
+    if ! python3 -c 'import matplotlib' 2>/dev/null ||
+        ! grep -qs RMM "$results/allocating.csv" || ! grep -q PyTorch "$results/allocating.csv"; then
+        echo "The chart needs \`make bench-peers\`, and then the part 'allocating'."
+        return 1
+    fi
+    bench/chart.py "$results/allocating.csv" docs/images/allocating.svg
 }
 
 traces() {
@@ -57,14 +64,17 @@ copies() {
     "$examples/camera" 16
 }
 
+# These also check their figures, and a miss must not cost the others.
 explain() {
-    target bench-explain
+    local status=0
+    target bench-explain || status=1
     for program in thrust_sort pipeline; do
         "$millpond" explain -o "$results/$program.mpr" -- "$examples/$program"
     done
-    target bench-explain --framework
-    target bench-explain --runs 16 bench/training.py
+    target bench-explain --framework || status=1
+    target bench-explain --runs 16 bench/training.py || status=1
     "$millpond" explain -o "$results/training.mpr" -- python3 bench/training.py
+    return $status
 }
 
 report() {
@@ -86,14 +96,17 @@ if [ $# = 0 ]; then
     [ -n "${OpenCV_DIR:-}" ] || set -- "${@/opencv/}"
 fi
 
+for part in "$@"; do
+    if [ -n "$part" ] && [[ " ${every_part[*]} " != *" $part "* ]]; then
+        echo "There is no part '$part'. The parts are: ${every_part[*]}" >&2
+        exit 2
+    fi
+done
+
 mkdir -p "$results"
 failed=()
 for part in "$@"; do
     [ -n "$part" ] || continue
-    if [[ " ${every_part[*]} " != *" $part "* ]]; then
-        echo "There is no part '$part'. The parts are: ${every_part[*]}" >&2
-        exit 2
-    fi
     printf '\n== %s\n' "$part"
     (set -e; "$part") 2>&1 | tee "$results/$part.txt"
     [ "${PIPESTATUS[0]}" = 0 ] || failed+=("$part")
