@@ -3,29 +3,36 @@
 
 It needs torch, torchvision, transformers and the millpond package. Each allocator has a process,
 which runs every job once to warm up. Then they take turns, so that drift falls on all alike.
-A turn is a cold run, which starts with an empty allocator, and a warm one after it.
+A turn is a cold run, which starts with an empty allocator, and a warm one after it. "control" is
+the default in a second process: its distance from 1 shows how far the times can be trusted.
 """
 
 import argparse
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
 SETTINGS = {
     "default": "",
+    "control": "",
     "expandable": "expandable_segments:True",
     "async": "backend:cudaMallocAsync",
     "millpond": "",
 }
+CORES = sorted(os.sched_getaffinity(0))
+TIMED_CORE_COUNT = 4
 TIGHT_JOB = "streams_infer"
 TIGHT_LIMIT = 1.1
-ROW = "{:<24} {:<15}" + " {:>7} {:>6} {:>6} {:>6}" * 2 + "  {}"
-TITLES = ("Cold s", "Spread", "Time", "MiB", "Warm s", "Spread", "Time", "MiB")
+ROW = "{:<24} {:<15}" + " {:>7} {:>6} {:>6} {:>6} {:>5}" * 2 + "  {}"
+COLUMNS = ("Spread", "Time", "MiB", "Calls")
+TITLES = ("Cold s", *COLUMNS, "Warm s", *COLUMNS)
 
 Run = dict[str, float]
 
@@ -33,9 +40,10 @@ Run = dict[str, float]
 class Worker:
     def __init__(self, allocator: str, jobs: Path) -> None:
         self.allocator = allocator
+        variables = {"PYTORCH_CUDA_ALLOC_CONF": SETTINGS[allocator], "PYTHONHASHSEED": "0"}
         self.process = subprocess.Popen(
             [sys.executable, HERE / "worker.py", jobs, allocator],
-            env={**os.environ, "PYTORCH_CUDA_ALLOC_CONF": SETTINGS[allocator]},
+            env=os.environ | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -50,9 +58,18 @@ class Worker:
             sys.exit(f"The process for {self.allocator} ended with status {self.process.wait()}.")
         return json.loads(line)
 
+    def confine(self, cores: list[int]) -> None:
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), cores)
+
     def run(self, request: str) -> Run:
+        """Cores differ in speed, above all in a virtual machine, so all are timed on the same."""
+        self.confine(CORES[-TIMED_CORE_COUNT:])
         self.ask(request)
-        return dict(self.answer())
+        run = dict(self.answer())
+        self.confine(CORES)
+        return run
 
 
 def median(runs: list[Run], name: str) -> float:
@@ -67,6 +84,7 @@ def figures(runs: list[Run], default_runs: list[Run], state: str) -> list[str]:
         f"{(max(times) - min(times)) / seconds:.0%}",
         f"{seconds / median(default_runs, f'{state}_seconds'):.3f}",
         f"{median(runs, f'{state}_bytes') / 2**20:.0f}",
+        f"{median(runs, f'{state}_calls'):.0f}",
     ]
 
 
@@ -89,9 +107,10 @@ def compare(job: str, workers: dict[str, Worker], repeats: int) -> dict[str, lis
     for worker in workers.values():
         worker.answer()
     runs_of: dict[str, list[Run]] = {allocator: [] for allocator in workers}
-    for _ in range(repeats):
-        for allocator, worker in workers.items():
-            runs_of[allocator].append(worker.run(job))
+    for turn in range(repeats):
+        # What one has just returned to the driver must not always slow the same other.
+        for allocator in random.Random(turn).sample(list(workers), len(workers)):
+            runs_of[allocator].append(workers[allocator].run(job))
     if job == TIGHT_JOB:
         limit = int(TIGHT_LIMIT * runs_of["millpond"][-1]["peak_request"])
         tight = [workers["millpond"].run(f"{job} {limit}") for _ in range(repeats)]

@@ -16,10 +16,19 @@ import torch
 
 import millpond
 
+IS_POOLED = sys.argv[2:] == ["millpond"]
+
 
 def device_used_bytes() -> int:
     free_bytes, total_bytes = torch.cuda.mem_get_info()
     return int(total_bytes - free_bytes)
+
+
+def driver_calls() -> int:
+    """Those that took or returned memory so far. With `async`, PyTorch does not count them."""
+    stats = torch.cuda.memory_stats()
+    own_calls = stats.get("num_device_alloc", 0) + stats.get("num_device_free", 0)
+    return int(millpond.stats().driver_calls if IS_POOLED else own_calls)
 
 
 def measure(job: Callable[[], float]) -> dict[str, float]:
@@ -30,11 +39,15 @@ def measure(job: Callable[[], float]) -> dict[str, float]:
     for state in ("cold", "warm"):
         random.seed(1)
         torch.manual_seed(1)
+        calls_before = driver_calls()
         start = time.perf_counter()
         answer["result"] = job()
         answer[f"{state}_seconds"] = time.perf_counter() - start
         answer[f"{state}_bytes"] = device_used_bytes() - used_before
+        answer[f"{state}_calls"] = driver_calls() - calls_before
         gc.collect()
+        # Or a full collection of all that was imported would fall into one run and not the next.
+        gc.freeze()
         # cuBLAS would keep 33 MiB for each stream that a run has used.
         torch._C._cuda_clearCublasWorkspaces()
     answer["peak_request"] = torch.cuda.memory_stats().get("requested_bytes.all.peak", 0)
@@ -42,8 +55,7 @@ def measure(job: Callable[[], float]) -> dict[str, float]:
 
 
 def main() -> None:
-    is_pooled = sys.argv[2:] == ["millpond"]
-    if is_pooled:
+    if IS_POOLED:
         millpond.torch.install()
     torch.set_default_device("cuda")
     answers, sys.stdout = sys.stdout, sys.stderr
@@ -52,7 +64,7 @@ def main() -> None:
     print(json.dumps(list(jobs)), file=answers, flush=True)
     for line in sys.stdin:
         name, *limit = line.split()
-        if is_pooled:
+        if IS_POOLED:
             millpond.set_limit(int(limit[0]) if limit else None)
         answer = measure(jobs[name])
         torch.cuda.empty_cache()
