@@ -27,25 +27,52 @@ expect_overrun() {
 }
 
 # Each spends most of its time starting, so they run side by side.
-jobs=()
+status=0
+running=0
+finish_one() {
+    wait -n || status=1
+    running=$((running - 1))
+}
 start() {
+    [ $running -lt "$(nproc)" ] || finish_one
     "$@" &
-    jobs+=($!)
+    running=$((running + 1))
 }
 
-for mode in -uMILLPOND_CHECK MILLPOND_CHECK=1; do
-    start expect_clean env "$mode" "${sanitizer[@]}" "$build/examples/first_block"
-    start expect_clean env "$mode" "${sanitizer[@]}" "$examples/camera" 3 20
-    start expect_clean env "$mode" "${sanitizer[@]}" "$examples/thrust_adapter" ungated
-done
-for mode in -- --check; do
-    start expect_clean "${sanitizer[@]}" "${run[@]}" "$mode" "$examples/thrust_sort" 3
-    start expect_clean "${sanitizer[@]}" "${run[@]}" "$mode" "$examples/four_ways_static"
+# linked PROGRAM [ARGUMENT]...: one that calls the library.
+linked() {
+    for mode in -uMILLPOND_CHECK MILLPOND_CHECK=1; do
+        start expect_clean env "$mode" "${sanitizer[@]}" "$examples/$1" "${@:2}"
+    done
+}
+
+# plain PROGRAM [ARGUMENT]...: one that knows nothing of it.
+plain() {
+    for mode in --fast-copy --check; do
+        start expect_clean "${sanitizer[@]}" "${run[@]}" "$mode" -- "$examples/$1" "${@:2}"
+    done
+}
+
+linked ../first_block
+linked camera 3 20
+linked thrust_adapter ungated
+if [ -x "$examples/rmm_adapter" ]; then
+    linked rmm_adapter ungated
+else
+    echo "skipped, because it was not built: rmm_adapter"
+fi
+plain pipeline 1 2
+plain slow_free 3 20
+plain thrust_sort 3
+plain stalls event
+plain pageable_copies
+plain pageable_copies_per_thread
+for way in static shared per_thread driver; do
+    plain "four_ways_$way"
 done
 start expect_overrun
 
-status=0
-for job in "${jobs[@]}"; do
-    wait "$job" || status=1
+while [ $running -gt 0 ]; do
+    finish_one
 done
 exit $status
