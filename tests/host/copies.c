@@ -51,6 +51,19 @@ TEST(a_pageable_download_is_done_on_return)
     }
 }
 
+TEST(only_gaps_make_a_misaligned_download_worth_staging)
+{
+    CUstream stream = stream_new();
+    struct block device = block_new(MP_MIB, stream);
+    unsigned char *host = pageable_new(MP_MIB);
+    expect_ok(millpond_download_2d(host + 1, 1024, device.ptr, 2048, 1024, ROWS, stream));
+    expect_equal(host_stats().held_bytes, 0);
+    expect_ok(millpond_download_2d(host + 1, 1088, device.ptr, 2048, 256, ROWS, stream));
+    expect(host_stats().held_bytes > 0, "rows with gaps were not staged");
+    free(host);
+    block_free(device, stream);
+}
+
 TEST(pinned_memory_goes_straight_through)
 {
     CUstream stream = stream_new();
