@@ -18,8 +18,9 @@ target_link_libraries(millpond_bench_support PUBLIC Threads::Threads ${CMAKE_DL_
 add_executable(millpond-bench churn.c handoff.c main.c measure.c roster.c tables.c)
 target_link_libraries(millpond-bench PRIVATE millpond_bench_support)
 
-add_executable(millpond-bench-copies copies/main.c copies/allocate.c copies/copy.c copies/harness.c
-    copies/tables.c ../src/os/size.c)
+add_executable(millpond-bench-copies copies/main.c copies/allocate.c copies/copy.c copies/floor.c
+    copies/harness.c copies/tables.c ../src/copy/crew.c ../src/os/linux_processors.c
+    ../src/os/lock.c ../src/os/size.c ../src/os/streaming.c)
 target_include_directories(millpond-bench-copies PRIVATE .)
 target_link_libraries(millpond-bench-copies PRIVATE millpond_bench_support millpond)
 

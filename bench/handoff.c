@@ -1,6 +1,7 @@
 /*
  * One thread allocates, and another frees on a stream of its own. They work side by side on
- * batches, and one event orders the second stream after each. Only the allocator's calls are timed.
+ * batches, and one event orders the second stream after each. Only what the allocator needs is
+ * timed.
  */
 #include "trial.h"
 
@@ -23,11 +24,12 @@ static uint64_t allocate_batch(struct worker *worker, struct batch *batch)
     return mp_os_nanoseconds() - start;
 }
 
-static uint64_t free_batch(struct worker *worker, const struct batch *batch)
+typedef void (*batch_freer)(struct worker *worker, const struct batch *batch);
+
+static void free_away(struct worker *worker, const struct batch *batch)
 {
     const struct allocator *allocator = worker->trial->allocator;
     CUstream home = worker->trial->workers[0].stream;
-    uint64_t start = mp_os_nanoseconds();
     for (const struct block *block = batch->blocks; block < batch->blocks + BATCH_STEPS; block++) {
         if (!block->address)
             continue;
@@ -36,7 +38,19 @@ static uint64_t free_batch(struct worker *worker, const struct batch *batch)
                  ? allocator->release_away(block->address, home, worker->stream)
                  : allocator->release(block->address, block->bytes, worker->stream));
     }
-    return mp_os_nanoseconds() - start;
+}
+
+/* The program orders the first stream after the second, and so may free on the first. */
+static void free_at_home(struct worker *worker, const struct batch *batch)
+{
+    const struct allocator *allocator = worker->trial->allocator;
+    CUstream home = worker->trial->workers[0].stream;
+    note(worker->failure, device_cause(mp_cuda.event_record(batch->ready, worker->stream)));
+    note(worker->failure, device_cause(mp_cuda.stream_wait_event(home, batch->ready, 0)));
+    for (const struct block *block = batch->blocks; block < batch->blocks + BATCH_STEPS; block++) {
+        if (block->address)
+            note(worker->failure, allocator->release(block->address, block->bytes, home));
+    }
 }
 
 static struct tally produce(struct worker *worker, struct conveyor *conveyor, uint64_t duration)
@@ -61,7 +75,8 @@ static struct tally produce(struct worker *worker, struct conveyor *conveyor, ui
     return tally;
 }
 
-static struct tally consume(struct worker *worker, struct conveyor *conveyor)
+static struct tally consume(struct worker *worker, struct conveyor *conveyor,
+                            batch_freer free_batch)
 {
     struct tally tally = {0};
     for (bool is_last = false; !is_last; conveyor->freed++) {
@@ -70,15 +85,27 @@ static struct tally consume(struct worker *worker, struct conveyor *conveyor)
         await(&conveyor->sent, number + 1);
         note(worker->failure,
              device_cause(mp_cuda.stream_wait_event(worker->stream, batch->ready, 0)));
-        tally.call_time += free_batch(worker, batch);
+        uint64_t start = mp_os_nanoseconds();
+        free_batch(worker, batch);
+        tally.call_time += mp_os_nanoseconds() - start;
         is_last = batch->is_last;
     }
     return tally;
 }
 
-struct tally run_handoff(struct worker *worker, uint64_t duration)
+static struct tally run_end(struct worker *worker, uint64_t duration, batch_freer free_batch)
 {
     struct trial *trial = worker->trial;
     return worker == &trial->workers[0] ? produce(worker, &trial->conveyor, duration)
-                                        : consume(worker, &trial->conveyor);
+                                        : consume(worker, &trial->conveyor, free_batch);
+}
+
+struct tally run_handoff(struct worker *worker, uint64_t duration)
+{
+    return run_end(worker, duration, free_away);
+}
+
+struct tally run_handback(struct worker *worker, uint64_t duration)
+{
+    return run_end(worker, duration, free_at_home);
 }

@@ -31,6 +31,7 @@ const struct benchmark benchmarks[BENCHMARK_COUNT] = {
     {"churn", &churn, run_idle},
     {"threads", &threads, run_idle},
     {"handoff", &handoff, run_handoff},
+    {"handback", &handoff, run_handback},
     {"tail", &churn, run_for_tail},
     {"pair+kernel", &pair, run_with_kernel},
     {"churn+kernel", &churn, run_with_kernel},

@@ -19,7 +19,7 @@ enum entrant_id {
 
 enum {
     /* First come those on idle streams, then those with a kernel. */
-    IDLE_BENCHMARKS = 5,
+    IDLE_BENCHMARKS = 6,
     KERNEL_BENCHMARKS = 3,
     BENCHMARK_COUNT = IDLE_BENCHMARKS + KERNEL_BENCHMARKS
 };

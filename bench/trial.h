@@ -45,7 +45,7 @@ struct worker {
     char failure[FAILURE_CAPACITY];
 };
 
-/* `ready` is recorded behind the allocations. */
+/* `ready` is recorded behind the allocations, and in a handback again before the frees. */
 struct batch {
     _Alignas(WORKER_ALIGNMENT) struct block blocks[BATCH_STEPS];
     CUevent ready;
@@ -81,5 +81,6 @@ struct tally run_idle(struct worker *worker, uint64_t duration);
 struct tally run_with_kernel(struct worker *worker, uint64_t duration);
 struct tally run_for_tail(struct worker *worker, uint64_t duration);
 struct tally run_handoff(struct worker *worker, uint64_t duration);
+struct tally run_handback(struct worker *worker, uint64_t duration);
 
 #endif

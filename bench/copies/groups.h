@@ -6,6 +6,7 @@
 
 int run_pageable(const struct settings *settings, CUstream stream);
 int run_pinned(const struct settings *settings, CUstream stream);
+int run_floor(const struct settings *settings, CUstream stream);
 int run_2d(const struct settings *settings, CUstream stream);
 int run_allocate(const struct settings *settings, CUstream stream);
 

@@ -9,16 +9,14 @@
 #include "os/size.h"
 
 enum {
-    GROUP_COUNT = 4
+    GROUP_COUNT = 5
 };
 
 static const struct group {
     const char *name;
     int (*run)(const struct settings *settings, CUstream stream);
 } groups[GROUP_COUNT] = {
-    {"pageable", run_pageable},
-    {"pinned", run_pinned},
-    {"2d", run_2d},
+    {"pageable", run_pageable}, {"pinned", run_pinned}, {"floor", run_floor}, {"2d", run_2d},
     {"allocate", run_allocate},
 };
 
@@ -30,8 +28,8 @@ struct options {
 
 const char bench_usage[] =
     "Usage: millpond-bench-copies [OPTION]...\n"
-    "  --groups LIST      from pageable, pinned, 2d and allocate, with commas between; all by\n"
-    "                     default\n"
+    "  --groups LIST      from pageable, pinned, floor, 2d and allocate, with commas between;\n"
+    "                     all by default\n"
     "  --largest SIZE     the largest flat copy or allocation; 1GiB by default\n"
     "  --repeats N        the fewest timings that a median is taken from; 5 by default\n"
     "  --milliseconds N   repeat each case until it has run this long; 50 by default\n"

@@ -6,6 +6,13 @@
 #define MILLPOND_COPY_CREW_H
 
 #include "copy/transfer.h"
+#include "os/size.h"
+
+/*
+ * The GPU writes at half speed to what is still in a core's own cache, and a core reads at half
+ * speed what has left the shared one. A thread's part of the buffer lies between the two.
+ */
+#define MP_BUFFER_PER_THREAD (6 * MP_MIB)
 
 /* Part of a transfer, counted in bytes as if its rows were packed, as they are in `buffer`. */
 struct mp_chunk {

@@ -19,12 +19,6 @@
 /* A ragged row costs as much as this many more bytes. */
 #define ROW_SURCHARGE 128
 
-/*
- * The GPU writes at half speed to what is still in a core's own cache, and a core reads at half
- * speed what has left the shared one. A thread's part of the buffer lies between the two.
- */
-#define BUFFER_PER_THREAD (6 * MP_MIB)
-
 /* To read an uncached buffer is slower than the driver's copy, unless that goes row by row. */
 #define WIDEST_UNCACHED_ROW 512
 
@@ -181,7 +175,8 @@ bool mp_stage(const struct mp_transfer *transfer, const struct mp_stream *stream
 {
     struct pipeline pipeline = {
         .transfer = transfer, .stream = stream, .helpers = helpers_for(transfer)};
-    uint64_t buffer_bytes = mp_min((pipeline.helpers + 1) * BUFFER_PER_THREAD, MP_LARGEST_STAGING);
+    uint64_t buffer_bytes =
+        mp_min((pipeline.helpers + 1) * MP_BUFFER_PER_THREAD, MP_LARGEST_STAGING);
     /* The driver refuses a bad transfer whole, where we would have done part of it. */
     if (!is_worth_staging(&pipeline) || !mp_transfer_fits_device(transfer) ||
         !mp_staging_take(&pipeline.staging, stream,
