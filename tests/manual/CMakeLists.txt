@@ -21,3 +21,17 @@ endif()
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/examples.c "${source}")
 add_test(NAME manual.c_examples COMMAND ${CMAKE_C_COMPILER} -std=c11 -Wall -Wextra -Werror
     -fsyntax-only -I${PROJECT_SOURCE_DIR}/include -I${CMAKE_CURRENT_SOURCE_DIR} examples.c)
+
+# The machine's shell cannot start the programs of another processor.
+if(NOT CMAKE_CROSSCOMPILING)
+    # Built here, because only a sanitized program can load a sanitized drop-in.
+    add_executable(manual_stand_in stand_in.c)
+    target_link_libraries(manual_stand_in PRIVATE millpond_inner)
+    set_target_properties(manual_stand_in PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_dependencies(manual_stand_in millpond_cli millpond_dropin millpond_emulator)
+    add_test(NAME manual.commands COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/commands.sh
+        $<TARGET_FILE:millpond_cli> $<TARGET_FILE_DIR:millpond_emulator>
+        $<TARGET_FILE:manual_stand_in>)
+    set_tests_properties(manual.commands PROPERTIES LABELS emulator)
+endif()
