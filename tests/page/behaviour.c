@@ -56,7 +56,7 @@ static void every_part_is_drawn(void **state)
     for (size_t cause = 0; cause < MP_CAUSES; cause++)
         browser_expect_text("#terms", mp_cause_terms[cause].meaning);
     browser_expect_text("#omissions", "Nothing.");
-    browser_expect("one('#ranks').hidden");
+    browser_expect("one('#processes').hidden");
     browser_expect("/blue.*slate/.test(colours('#timeline'))");
     browser_expect("/blue,orange/.test(colours('#map'))");
     browser_expect("/blue,orange,vermilion/.test(colours('#lanes'))");
@@ -83,9 +83,11 @@ static void sites_sort_and_open(void **state)
     browser_expect_text(FIRST_SITE, "weights");
 
     browser_click(FIRST_SITE, 0.5, 0.5);
-    browser_expect_text(FIRST_SITE " + .frames li:last-child", "program+0x");
-    browser_press(FIRST_SITE " button", "Enter");
-    browser_expect("all('.frames').length === 0");
+    browser_expect_text(FIRST_SITE " + .unfolded li:last-child", "program+0x");
+    browser_press("#site-list th:nth-child(2) button", "Enter");
+    browser_expect("one('.unfolded').previousSibling === one('#site-list .chosen')");
+    browser_press("#site-list .chosen button", "Enter");
+    browser_expect("all('.unfolded').length === 0");
     browser_press(FIRST_SITE " button", "ArrowDown");
     browser_expect("document.activeElement === all('#site-list tbody button')[1]");
 }
@@ -146,20 +148,21 @@ static void a_stall_is_chosen(void **state)
     browser_expect_text("#lanes-range", "1.00 s from 0.00 s");
     /* The first stall, in the first lane. */
     browser_click("#lanes", 0.575, 0.15);
+    browser_expect_text("#lanes-readout", "40.0 ms from 0.500 s");
     browser_expect_text("#stall h3", "40.0 ms");
 }
 
-static void a_rank_is_chosen(void **state)
+static void a_process_is_chosen(void **state)
 {
     (void)state;
     show((struct sample){.ranks = 40}, DESKTOP);
-    browser_expect("all('#rank-list tbody tr').length === 40");
-    browser_click("#rank-list tbody tr:nth-child(2)", 0.5, 0.5);
-    browser_expect_text("#rank-list .chosen", "Rank 1");
+    browser_expect("all('#process-list tbody tr').length === 40");
+    browser_click("#process-list tbody tr:nth-child(2)", 0.5, 0.5);
+    browser_expect_text("#process-list .chosen", "Rank 1");
     browser_expect_text("#map-summary", "224 MiB in 4 blocks");
 
     /* One of those beyond the page's limit on detail. */
-    browser_press("#rank-list tbody tr:nth-child(38) button", "Enter");
+    browser_press("#process-list tbody tr:nth-child(38) button", "Enter");
     browser_expect_text("#memory-summary", "Rank 37");
     browser_expect_text("#balance", "Requested2.5 GiB");
     browser_expect_text("#no-detail", "millpond report");
@@ -201,12 +204,12 @@ static void names_stay_text(void **state)
     browser_show(&report, PHONE);
     mp_report_release(&report);
 
-    static const char *const parts[] = {"h1",         "#command", "#facts",    ".finding",
-                                        "#rank-list", "#stall",   "#site-list"};
+    static const char *const parts[] = {
+        "h1", "#command", "#facts", ".finding", "#process-list", "#stall", "#site-list"};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         browser_expect_text(parts[i], shown);
     browser_click(FIRST_SITE " button", 0.1, 0.5);
-    browser_expect_text(".frames", "onerror=alert(2)");
+    browser_expect_text(".unfolded", "onerror=alert(2)");
     browser_expect("all('script').length === 2 && all('img').length === 0");
     browser_expect("!/[\\u2028\\u202e]/.test(document.documentElement.textContent)");
     expect_no_spill();
@@ -293,7 +296,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_moment_is_chosen),
         cmocka_unit_test(a_device_is_chosen),
         cmocka_unit_test(a_stall_is_chosen),
-        cmocka_unit_test(a_rank_is_chosen),
+        cmocka_unit_test(a_process_is_chosen),
         cmocka_unit_test(a_large_recording_is_merged),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(empty_parts_say_so),

@@ -14,7 +14,7 @@ function rowsAt(device, time) {
 function balanceTable(device) {
   const total = sum(device.rows);
   const chosen = view.moment !== device.peakTime && rowsAt(device, view.moment);
-  const amount = (bytes) => make('td.number', bytes ? formatBytes(bytes) : make('span.muted', '–'));
+  const amount = (bytes) => make('td.number', amountOrDash(bytes, formatBytes));
   const rows = report.rowTerms.map((term, row) => make('tr',
     withTitle(make('th', swatch(ROW_COLOURS[row]), term.label), term.meaning),
     amount(device.rows[row]),
@@ -41,19 +41,21 @@ function showBalance() {
     balanceTable(device), make('p', present(notes).join(' ')));
 }
 
-function showDevices(choose) {
-  const devices = view.detail?.devices ?? [];
-  fill('devices', devices.length > 1 && devices.map((device) => {
+function showDeviceButtons(choose) {
+  fill('devices', hasSeveralDevices() && view.detail.devices.map((device) => {
     const button = make('button', `GPU ${device.device}`);
     button.addEventListener('click', () => choose(device));
     return button;
   }));
 }
 
+function markDeviceButton() {
+  for (const [i, button] of [...byId('devices').children].entries())
+    button.setAttribute('aria-pressed', view.detail.devices[i] === view.device);
+}
+
 function showDeviceSummary() {
   const { device } = view;
-  for (const [i, button] of [...byId('devices').children].entries())
-    button.setAttribute('aria-pressed', view.detail.devices[i] === device);
   fill('memory-summary', device && [
     report.processCount > 1 && `${processName(view.process)}: `,
     `${formatBytes(sum(device.rows))} in use`,

@@ -41,6 +41,13 @@ class Pen {
     this.context.strokeRect(x, y, width, height);
   }
 
+  dot(colour, x, y, radius) {
+    this.context.fillStyle = this.value(colour);
+    this.context.beginPath();
+    this.context.arc(x, y, radius, 0, 2 * Math.PI);
+    this.context.fill();
+  }
+
   // Text that needs more than `room` is cut. `colour` may also be a plain one, such as "#fff".
   text(text, x, y, style = {}) {
     const { colour = 'muted', align = 'left', room = Infinity } = style;

@@ -55,6 +55,18 @@ function processAt(index) {
   return report.processes.find((process) => process.index === index);
 }
 
+function isLive(block, time) {
+  return block.born <= time && time < block.died;
+}
+
+function liveBlocks(device, time) {
+  return device.blocks.filter((block) => isLive(block, time));
+}
+
+function bytesOf(blocks) {
+  return sum(blocks.map((block) => block.bytes));
+}
+
 function readDevices(detail) {
   const [points, blocks, maps] = ['points', 'blocks', 'maps'].map(
     (key) => unpack(detail[key], listWidths));
@@ -91,15 +103,14 @@ function readDetail(process) {
     ...record,
     frames: record.stack in detail.stacks ? unpack(detail.stacks[record.stack]) : [],
   });
+  const sites = unpack(detail.sites).map(withStack);
   return {
     devices: readDevices(detail),
     lanes: readLanes(detail),
-    sites: unpack(detail.sites).map(withStack),
+    sites,
+    sitesById: new Map(sites.map((site) => [site.id, site])),
     otherSites: unpack(detail.otherSites)[0],
     stalls: unpack(detail.stalls, listWidths).map(
       (stall, i) => ({ ...withStack(stall), ...windows[i] })),
   };
 }
-
-// What the reader has chosen. Only main.js changes it.
-const view = { process: null, detail: null, device: null, moment: 0, stall: null };

@@ -4,8 +4,9 @@
 cmake_minimum_required(VERSION 3.16)
 
 set(styles theme.css layout.css parts.css)
-set(scripts data.js words.js elements.js chart.js summary.js balance.js timeline.js map.js
-    lanes.js stalls.js sites.js notes.js main.js)
+# The scripts share one scope, and each uses only those before it.
+set(scripts data.js view.js words.js elements.js list.js chart.js balance.js summary.js sites.js
+    timeline.js map.js lanes.js lanes_input.js stalls.js notes.js main.js)
 
 function(join result)
     set(joined "")

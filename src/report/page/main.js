@@ -1,14 +1,6 @@
 // Acts on the reader's choices: a process, and within it a device, a moment and a stall.
 
-const lists = { ranks: null, stalls: null };
-
-function hasTimeline() {
-  return Boolean(view.detail && view.device);
-}
-
-function hasLanes() {
-  return view.detail?.lanes.length > 0;
-}
+const lists = { processes: null, stalls: null };
 
 function chooseMoment(time) {
   view.moment = time;
@@ -26,6 +18,7 @@ function chooseDevice(device) {
   byId('memory-card').hidden = !device;
   byId('timeline-part').hidden = !hasTimeline();
   byId('map-part').hidden = !hasTimeline();
+  markDeviceButton();
   showDeviceSummary();
   if (view.detail)
     colourSites();
@@ -57,12 +50,12 @@ function firstStall() {
 function chooseProcess(process) {
   const detail = readDetail(process);
   Object.assign(view, { process, detail });
-  lists.ranks?.markOnly(process);
+  lists.processes?.markOnly(process);
   showFacts();
   byId('no-detail').hidden = Boolean(detail);
   fill('own-command', `millpond report ${process.recording} --html report.html`);
 
-  showDevices(chooseDevice);
+  showDeviceButtons(chooseDevice);
   const devices = detail?.devices ?? (process.hasDevice ? [process] : []);
   chooseDevice(devices.find(({ device }) => device === process.device) ?? devices[0] ?? null);
 
@@ -98,7 +91,7 @@ function start() {
 
   showFindings();
   showCaveatsAndGlossary();
-  lists.ranks = showRanks(chooseProcess);
+  lists.processes = showProcessList(chooseProcess);
   chooseProcess(processAt(report.mainProcess));
   listenToTimeline(chooseMoment);
   listenToMap();

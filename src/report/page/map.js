@@ -1,39 +1,14 @@
 // The blocks that are live at the chosen moment, by address, in lines that wrap as text does.
 
-const SITE_COLOURS = ['blue', 'orange', 'green', 'purple', 'sky', 'vermilion', 'yellow'];
-
 // In pixels. A block shows its size from `sizedWidth`, and its site too from `namedWidth`.
 const MAP = { lineHeight: 22, lineGap: 4, widestGap: 14, narrowestBlock: 3, sizedWidth: 68,
   namedWidth: 130 };
+const LINE_PITCH = MAP.lineHeight + MAP.lineGap;
 
 // A smaller gap is only alignment.
 const LEAST_GAP_BYTES = 512;
 
-const addressMap = { blocks: [], boxes: [], pointed: -1, sites: new Map(), colours: new Map() };
-
-// A site keeps its colour at every moment: those that lead at the peak, then over the whole run.
-function colourSites() {
-  const weights = new Map();
-  for (const block of view.device?.blocks ?? []) {
-    const weight = weights.get(block.site) ?? { atPeak: 0, overall: 0 };
-    weight.atPeak += isLive(block, view.device.peakTime) ? block.bytes : 0;
-    weight.overall += block.bytes * (block.died - block.born);
-    weights.set(block.site, weight);
-  }
-  addressMap.sites = new Map(view.detail?.sites.map((site) => [site.id, site]));
-  const leaders = [...weights].filter(([site]) => addressMap.sites.has(site))
-    .sort(([, a], [, b]) => b.atPeak - a.atPeak || b.overall - a.overall)
-    .slice(0, SITE_COLOURS.length);
-  addressMap.colours = new Map(leaders.map(([site], i) => [site, SITE_COLOURS[i]]));
-}
-
-function siteColour(site) {
-  return addressMap.colours.get(site) ?? 'mist';
-}
-
-function isLive(block, time) {
-  return block.born <= time && time < block.died;
-}
+const addressMap = { blocks: [], boxes: [], pointed: -1 };
 
 // The nearest moment whose blocks the page has.
 function keptMoment(device, time) {
@@ -47,7 +22,7 @@ function keptMoment(device, time) {
 
 // Each block's width, and that of the gap before it, such that all add up to `length`.
 function measureBlocks(blocks, length) {
-  const scale = length / Math.max(1, sum(blocks.map((block) => block.bytes)));
+  const scale = length / Math.max(1, bytesOf(blocks));
   const narrowest = Math.min(MAP.narrowestBlock, length / 4 / blocks.length);
   const widestGap = Math.min(MAP.widestGap, length / 4 / blocks.length);
   const sizes = blocks.map((block, i) => {
@@ -73,7 +48,7 @@ function layOutBlocks(blocks, lineWidth, lineCount) {
     const own = [];
     for (let line = Math.floor(start / lineWidth); line * lineWidth < at - 0.01; line++) {
       const x = Math.max(start - line * lineWidth, 0);
-      const y = line * (MAP.lineHeight + MAP.lineGap);
+      const y = line * LINE_PITCH;
       own.push({ index, x, y, width: Math.min(at - line * lineWidth, lineWidth) - x });
     }
     const widest = Math.max(...own.map((box) => box.width));
@@ -83,26 +58,30 @@ function layOutBlocks(blocks, lineWidth, lineCount) {
   return boxes;
 }
 
+function drawBlock(pen, block, { x, y, width, hasLabel }) {
+  const colour = siteColour(block.site);
+  const left = Math.round(x);
+  const seam = width >= 2.5 && block.count === 1 ? 1 : 0;
+  pen.box(colour, left, y, Math.round(x + width) - left - seam, MAP.lineHeight);
+  if (!hasLabel || width < MAP.sizedWidth)
+    return;
+  const name = bareName(view.detail.sitesById.get(block.site)?.function ?? '');
+  const text = present([formatBytes(block.bytes), width >= MAP.namedWidth && name]).join('  ');
+  pen.label(text, colour, x, y + MAP.lineHeight / 2, width);
+}
+
 function drawMap() {
   const { blocks, pointed } = addressMap;
   const canvas = byId('map');
   // The height suits the peak, so that the page stays still while the moment moves.
-  const crowd = view.device.blocks.filter((block) => isLive(block, view.device.peakTime)).length;
+  const crowd = liveBlocks(view.device, view.device.peakTime).length;
   const lineCount = clamp(Math.ceil(crowd * 24 / Math.max(canvas.clientWidth, 1)), 2, 6);
-  const pen = beginChart(canvas, lineCount * (MAP.lineHeight + MAP.lineGap) - MAP.lineGap);
+  const pen = beginChart(canvas, lineCount * LINE_PITCH - MAP.lineGap);
   for (let line = 0; line < lineCount; line++)
-    pen.box('wash', 0, line * (MAP.lineHeight + MAP.lineGap), pen.width, MAP.lineHeight);
+    pen.box('wash', 0, line * LINE_PITCH, pen.width, MAP.lineHeight);
   addressMap.boxes = pen.width > 0 ? layOutBlocks(blocks, pen.width, lineCount) : [];
-  for (const { index, x, y, width, hasLabel } of addressMap.boxes) {
-    const block = blocks[index];
-    const left = Math.round(x);
-    const drawn = Math.round(x + width) - left - (width >= 2.5 && block.count === 1 ? 1 : 0);
-    pen.box(siteColour(block.site), left, y, drawn, MAP.lineHeight);
-    const name = bareName(addressMap.sites.get(block.site)?.function ?? '');
-    const text = present([formatBytes(block.bytes), width >= MAP.namedWidth && name]).join('  ');
-    if (hasLabel && width >= MAP.sizedWidth)
-      pen.label(text, siteColour(block.site), x, y + MAP.lineHeight / 2, width);
-  }
+  for (const box of addressMap.boxes)
+    drawBlock(pen, blocks[box.index], box);
   for (const { x, y, width } of addressMap.boxes.filter((box) => box.index === pointed))
     pen.outline('ink', x, y + 1, width, MAP.lineHeight - 2);
 }
@@ -110,7 +89,7 @@ function drawMap() {
 function describeBlock(block) {
   if (!block)
     return 'Point at a block, or use the arrow keys. Gaps are shortened, and tiny blocks widened.';
-  const site = addressMap.sites.get(block.site);
+  const site = view.detail.sitesById.get(block.site);
   const address = make('span.code', `0x${block.address.toString(16)}`);
   const isFreed = block.died <= view.process.duration;
   return [
@@ -125,13 +104,13 @@ function describeBlock(block) {
 }
 
 function showMapLegend(blocks) {
-  const bytesOf = (colour) => sum(blocks.filter((block) => siteColour(block.site) === colour)
-    .map((block) => block.bytes));
-  const entry = (colour, name) => bytesOf(colour) > 0 && make('li', swatch(colour),
-    make('span.code', name),
-    !view.device.map.isMerged && make('span.muted', formatBytes(bytesOf(colour))));
-  const entries = [...addressMap.colours].map(([id, colour]) => {
-    const site = addressMap.sites.get(id);
+  const entry = (colour, name) => {
+    const bytes = bytesOf(blocks.filter((block) => siteColour(block.site) === colour));
+    return bytes > 0 && make('li', swatch(colour), make('span.code', name),
+      !view.device.map.isMerged && make('span.muted', formatBytes(bytes)));
+  };
+  const entries = [...siteColours].map(([id, colour]) => {
+    const site = view.detail.sitesById.get(id);
     return entry(colour, bareName(site.function) + (site.line ? `:${site.line}` : ''));
   });
   fill('map-legend', entries, entry('mist', 'other sites'));
@@ -140,13 +119,13 @@ function showMapLegend(blocks) {
 function showMap() {
   const { device } = view;
   const time = keptMoment(device, view.moment);
-  const blocks = device.blocks.filter((block) => isLive(block, time));
+  const blocks = liveBlocks(device, time);
   Object.assign(addressMap, { blocks, pointed: -1 });
   const count = sum(blocks.map((block) => block.count));
   fill('map-title', 'Address map at ', time === device.peakTime ? 'the peak' : formatInstant(time));
   fill('map-summary',
     count === 0 ? 'No block is live.' :
-      `${formatBytes(sum(blocks.map((block) => block.bytes)))} in ${counted(count, 'block')}.`,
+      `${formatBytes(bytesOf(blocks))} in ${counted(count, 'block')}.`,
     blocks.length < count && ' Neighbours are merged.',
     time !== view.moment && ' This is the nearest moment that the page keeps.');
   showMapLegend(blocks);
@@ -166,7 +145,7 @@ function listenToMap() {
   const canvas = byId('map');
   const follow = ({ offsetX, offsetY }) => pointAtBlock(addressMap.boxes.find(
     ({ x, y, width }) => offsetX >= x && offsetX < x + width && offsetY >= y &&
-      offsetY < y + MAP.lineHeight + MAP.lineGap)?.index ?? -1);
+      offsetY < y + LINE_PITCH)?.index ?? -1);
   canvas.addEventListener('pointermove', follow);
   canvas.addEventListener('pointerdown', follow);
   const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -20, ArrowDown: 20, Home: -Infinity,

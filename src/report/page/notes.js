@@ -11,16 +11,19 @@ const PAGE_TERMS = [
   { label: 'Blocker', meaning: 'The work or the process that kept the awaited kernel waiting.' },
 ];
 
+// Says so if the page keeps only some of a count.
+function someOf(kept, count, ending) {
+  return kept < count && `${formatCount(kept)} of ${formatCount(count)} ${ending}`;
+}
+
 function reportOmissions() {
   const { processCount, processes, caveatCount, caveats } = report;
   return [
-    processes.length < processCount &&
-      `${formatCount(processes.length)} of ${formatCount(processCount)} processes have a row.`,
+    someOf(processes.length, processCount, 'processes have a row.'),
     packed.details.length < processes.length &&
       `${counted(packed.details.length, 'process has', 'processes have')} charts and lists; the ` +
       'others have their totals.',
-    caveats.length < caveatCount &&
-      `${caveats.length} of ${formatCount(caveatCount)} caveats are shown.`,
+    someOf(caveats.length, caveatCount, 'caveats are shown.'),
     packed.hasCutTexts && 'Long names are cut where “…” stands.',
     packed.hasDroppedTexts && 'There were too many names to keep them all.',
   ];
@@ -52,10 +55,10 @@ function laneOmissions({ lanes, stalls }) {
 function processOmissions() {
   const { process, detail } = view;
   return detail && [
-    detail.sites.length < process.siteCount && `${formatCount(detail.sites.length)} of ` +
-      `${formatCount(process.siteCount)} call sites are listed, and the last row sums the rest.`,
-    detail.stalls.length < process.stallCount && `${formatCount(detail.stalls.length)} of ` +
-      `${formatCount(process.stallCount)} slow waits are listed. All count in the totals.`,
+    someOf(detail.sites.length, process.siteCount,
+      'call sites are listed, and the last row sums the rest.'),
+    someOf(detail.stalls.length, process.stallCount,
+      'slow waits are listed. All count in the totals.'),
     view.device && deviceOmissions(view.device),
     laneOmissions(detail),
   ];

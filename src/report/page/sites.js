@@ -1,9 +1,33 @@
-// The table of call sites, each of which opens to its stack.
+// The call sites: their colours, and their table, in which each unfolds to its stack.
+
+const SITE_COLOURS = ['blue', 'orange', 'green', 'purple', 'sky', 'vermilion', 'yellow'];
+
+// By id, for the sites that have a colour of their own.
+let siteColours = new Map();
+
+// A site keeps its colour at every moment: those that lead at the peak, then over the whole run.
+function colourSites() {
+  const weights = new Map();
+  for (const block of view.device?.blocks ?? []) {
+    const weight = weights.get(block.site) ?? { atPeak: 0, overall: 0 };
+    weight.atPeak += isLive(block, view.device.peakTime) ? block.bytes : 0;
+    weight.overall += block.bytes * (block.died - block.born);
+    weights.set(block.site, weight);
+  }
+  const leaders = [...weights].filter(([site]) => view.detail.sitesById.has(site))
+    .sort(([, a], [, b]) => b.atPeak - a.atPeak || b.overall - a.overall)
+    .slice(0, SITE_COLOURS.length);
+  siteColours = new Map(leaders.map(([site], i) => [site, SITE_COLOURS[i]]));
+}
+
+function siteColour(site) {
+  return siteColours.get(site) ?? 'mist';
+}
 
 function siteTraits(site) {
   return present([
     report.memoryTerms[site.kind].label,
-    view.detail.devices.length > 1 && `GPU ${site.device}`,
+    hasSeveralDevices() && `GPU ${site.device}`,
     site.framework,
     site.tag && `“${site.tag}”`,
   ]).join(', ');
@@ -26,20 +50,6 @@ function siteColumns() {
   ];
 }
 
-function toggleStack(list, site) {
-  const row = list.rows.get(site);
-  list.mark(site, !row.companion);
-  if (row.companion) {
-    row.companion.remove();
-    row.companion = null;
-    return;
-  }
-  const cell = make('td', stackElement(site.frames));
-  cell.colSpan = list.columns.length;
-  row.companion = make('tr.frames', cell);
-  row.after(row.companion);
-}
-
 function showSites() {
   const { detail, process } = view;
   if (!detail?.sites.length) {
@@ -49,7 +59,7 @@ function showSites() {
   }
   const columns = siteColumns();
   const list = new List('site-list', columns, detail.sites,
-    { choose: (site) => toggleStack(list, site), marker: 'aria-expanded' });
+    { choose: (site) => list.toggle(site, stackElement(site.frames)), marker: 'aria-expanded' });
   list.sort(columns[1]);
   const others = process.siteCount - detail.sites.length;
   if (others > 0) {

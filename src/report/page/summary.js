@@ -41,12 +41,12 @@ function showFindings() {
 }
 
 // Null if there is only one process.
-function showRanks(choose) {
-  byId('ranks').hidden = report.processCount === 1;
+function showProcessList(choose) {
+  byId('processes').hidden = report.processCount === 1;
   if (report.processCount === 1)
     return null;
-  const most = Math.max(...report.processes.map((process) => sum(process.rows)));
   const peak = (process) => sum(process.rows);
+  const most = Math.max(...report.processes.map(peak));
   const columns = [
     { title: 'Process', shape: 'word', key: (process) => process.index, isAscending: true,
       cell: processName },
@@ -61,5 +61,5 @@ function showRanks(choose) {
     amountColumn('Time lost', (process) => sum(process.lost), formatTime),
     amountColumn('Slow waits', (process) => process.stallCount, formatCount),
   ];
-  return new List('rank-list', columns, report.processes, { choose });
+  return new List('process-list', columns, report.processes, { choose });
 }

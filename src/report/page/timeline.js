@@ -43,9 +43,7 @@ function drawMarks(pen, xOf, yOf) {
   const y = yOf(stackedHeight(peak, Infinity));
   pen.box('card', Math.floor(xOf(moment)) - 1, TIMELINE.top, 3, yOf(0) - TIMELINE.top, 0.6);
   pen.box('ink', Math.floor(xOf(moment)), TIMELINE.top - 4, 1, yOf(0) - TIMELINE.top + 8);
-  pen.context.beginPath();
-  pen.context.arc(x, y, 3.5, 0, 2 * Math.PI);
-  pen.context.fill();
+  pen.dot('ink', x, y, 3.5);
   const text = `Peak: ${formatBytes(sum(peak))} at ${formatInstant(device.peakTime)}`;
   pen.text(text, clamp(x, TIMELINE.left + 78, pen.width - 82), 8,
     { colour: 'ink', align: 'center', weight: 600 });
