@@ -7,22 +7,25 @@
 #define MILLPOND_DETAIL_OPENCV_ALLOCATORS_HPP
 
 #include "calls.hpp"
+#include "exit.hpp"
 
 #include <opencv2/core.hpp>
-#include <opencv2/core/cuda.hpp>
-
-// Stream::cudaPtr spares the user CUDA's headers, but older releases may lack it.
-#if CV_VERSION_MAJOR * 100 + CV_VERSION_MINOR < 406
-#include <opencv2/core/cuda_stream_accessor.hpp>
-#endif
 
 #include <atomic>
 #include <memory>
 #include <thread>
 
 // A debugging heap may have made `free` a macro, and OpenCV's interface has a method of that name.
+// MSVC's standard headers may define it, so they come before this, and that interface after.
 #pragma push_macro("free")
 #undef free
+
+#include <opencv2/core/cuda.hpp>
+
+// Stream::cudaPtr spares the user CUDA's headers, but older releases may lack it.
+#if CV_VERSION_MAJOR * 100 + CV_VERSION_MINOR < 406
+#include <opencv2/core/cuda_stream_accessor.hpp>
+#endif
 
 namespace millpond
 {
@@ -186,7 +189,7 @@ public:
     void unbind() noexcept
     {
         state_ += unbound;
-        while (state_ != unbound)
+        while (state_ != unbound && !has_killed_threads())
             std::this_thread::yield();
     }
 
