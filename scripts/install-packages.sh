@@ -65,7 +65,7 @@ for job in "$@"; do
         ;;
     windows)
         need gcc-mingw-w64-x86-64 x86_64-w64-mingw32-gcc --version
-        need g++-mingw-w64-x86-64 x86_64-w64-mingw32-g++ --version
+        need g++-mingw-w64-x86-64-posix x86_64-w64-mingw32-g++-posix --version
         need llvm llvm-dlltool --version
         need wine command -v wine
         need wine64 ls /usr/lib/wine/wine64

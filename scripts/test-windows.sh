@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Cross-builds for Windows with MinGW, runs the tests under Wine on the emulator, and packs and
-# tries a zip, which it leaves in the build folder. It needs Debian's package sources.
+# tries a zip, which it leaves in the build folder. It needs Debian's package sources, and
+# pip's index.
 #
 # Usage: scripts/test-windows.sh BUILD_FOLDER
 set -euo pipefail
@@ -50,6 +51,17 @@ make_needs() (
     mv installed "$needs"
     rm -r "$build/sources"
 )
+
+# Prints the CMake options that find what the adapters serve, one a line. OpenCV's and CCCL's
+# headers are the same on every system. CUDA's runtime is the one for Windows.
+fetch_adapted_libraries() {
+    local cuda=$build/cuda/nvidia/cu13
+    python3 -m pip install --quiet --no-deps --no-compile --upgrade --target "$build/cuda" \
+        --platform win_amd64 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 >&2
+    printf -- '-DMILLPOND_%s\n' OPENCV_INCLUDE_DIR=/usr/include/opencv4 \
+        CUDA_INCLUDE_DIR="$cuda/include" CUDA_RUNTIME="$cuda/bin/x86_64/cudart64_13.dll"
+    tests/adapters/fetch-headers.sh "$build/adapters" | sed 's/ -D/\n-D/g'
+}
 
 # Without a server that stays, Wine boots again for each test.
 start_wine() {
@@ -112,16 +124,18 @@ try_zip() (
     "$wine" "$1/bin/millpond.exe" replay --verify "$root/examples/traces/streams_infer.csv"
 )
 
-scripts/install-packages.sh build windows
+scripts/install-packages.sh build windows opencv pip
 command -v llvm-dlltool >/dev/null || fail "llvm-dlltool is missing. Debian's package is llvm."
 mkdir -p "$build"
 if [ ! -d "$needs" ]; then
     echo "Building jansson and cmocka; the log is $build/needs.log"
     make_needs >"$build/needs.log"
 fi
+fetch_adapted_libraries >"$build/adapted.txt"
+mapfile -t adapted <"$build/adapted.txt"
 cmake -S . -B "$build" "${cross[@]}" -DCMAKE_FIND_ROOT_PATH="$needs" -DCMAKE_PREFIX_PATH=/ \
     -DCMOCKA_LIBRARY="$needs/lib/libcmocka-static.a" -DCMAKE_CROSSCOMPILING_EMULATOR="$wine" \
-    -DMILLPOND_TESTS=ON -DMILLPOND_WERROR=ON
+    -DMILLPOND_TESTS=ON -DMILLPOND_WERROR=ON -DMILLPOND_REQUIRE_ADAPTER_LIBRARIES=ON "${adapted[@]}"
 cmake --build "$build" --parallel "$(nproc)"
 
 start_wine

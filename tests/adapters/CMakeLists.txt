@@ -5,10 +5,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(strict -Wall -Wextra -Wshadow -Wconversion -pedantic-errors)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${strict}>")
-# Those found would be the build machine's.
-if(NOT WIN32)
-    include(libraries.cmake)
-endif()
+include(libraries.cmake)
 
 add_library(adapters_support OBJECT support.c spy.c)
 target_link_libraries(adapters_support PUBLIC millpond_test_support)
@@ -33,8 +30,11 @@ endfunction()
 
 add_adapter_tests(buffer 11 buffer.cpp per_thread.cpp)
 if(TARGET adapted_opencv)
-    add_adapter_tests(opencv 11
-        opencv_bound.cpp opencv_install.cpp opencv_pinned.cpp opencv_stand_in.cpp)
+    add_adapter_tests(opencv 11 opencv_bound.cpp opencv_install.cpp opencv_stand_in.cpp)
+    # These need cv::Mat, which is too much of the library to stand in for.
+    if(NOT WIN32)
+        target_sources(adapters_opencv PRIVATE opencv_pinned.cpp)
+    endif()
 endif()
 set(for_each_cccl thrust.cpp memory_resource.cpp memory_resource_per_thread.cpp)
 if(TARGET adapted_cccl)
@@ -44,7 +44,9 @@ if(TARGET adapted_rmm)
     add_adapter_tests(rmm 17 rmm.cpp ${for_each_cccl})
 endif()
 
-# A sanitizer adds nothing to a test that only compiles.
-if(NOT MILLPOND_SANITIZE AND NOT WIN32)
+if(WIN32)
+    include(windows/windows.cmake)
+elseif(NOT MILLPOND_SANITIZE)
+    # A sanitizer adds nothing to a test that only compiles.
     include(manual.cmake)
 endif()

@@ -5,7 +5,12 @@ option(MILLPOND_REQUIRE_ADAPTER_LIBRARIES
 
 find_path(MILLPOND_OPENCV_INCLUDE_DIR opencv2/core/cuda.hpp PATH_SUFFIXES opencv4
     DOC "The folder with opencv2/")
-find_library(MILLPOND_OPENCV_LIBRARY opencv_core DOC "OpenCV's core, which need not have CUDA")
+set(opencv_needs MILLPOND_OPENCV_INCLUDE_DIR)
+# Debian has no build of it for MinGW, so on Windows the tests supply what they call.
+if(NOT WIN32)
+    find_library(MILLPOND_OPENCV_LIBRARY opencv_core DOC "OpenCV's core, which need not have CUDA")
+    list(APPEND opencv_needs MILLPOND_OPENCV_LIBRARY)
+endif()
 find_path(MILLPOND_CCCL_INCLUDE_DIR cuda/__memory_resource/resource.h
     HINTS ${MILLPOND_CUDA_INCLUDE_DIR} PATH_SUFFIXES cccl DOC "The folder with cuda/ and thrust/")
 find_path(MILLPOND_RMM_INCLUDE_DIR rmm/resource_ref.hpp DOC "The folder with rmm/ and rapids/")
@@ -33,8 +38,7 @@ function(add_adapted_library name advice)
 endfunction()
 
 set(fetch "run tests/adapters/fetch-headers.sh")
-add_adapted_library(opencv "install libopencv-core-dev"
-    MILLPOND_OPENCV_INCLUDE_DIR MILLPOND_OPENCV_LIBRARY)
+add_adapted_library(opencv "install libopencv-core-dev" ${opencv_needs})
 add_adapted_library(cccl ${fetch} MILLPOND_CCCL_INCLUDE_DIR)
 add_adapted_library(rmm ${fetch} MILLPOND_RMM_INCLUDE_DIR MILLPOND_CUDA_RUNTIME)
 
