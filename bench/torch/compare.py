@@ -101,11 +101,20 @@ def print_rows(job: str, runs_of: dict[str, list[Run]]) -> None:
         print(row, flush=True)
 
 
+def warm_up(job: str, workers: list[Worker]) -> None:
+    """A first run is mostly the host's work, so as many go at once as the GPU has room for."""
+    first = workers[0].run(job)
+    at_once = max(1, int(first["free_bytes"] / (2 * first["warm_bytes"] + 1)))
+    for start in range(1, len(workers), at_once):
+        group = workers[start : start + at_once]
+        for worker in group:
+            worker.ask(job)
+        for worker in group:
+            worker.answer()
+
+
 def compare(job: str, workers: dict[str, Worker], repeats: int) -> dict[str, list[Run]]:
-    for worker in workers.values():
-        worker.ask(job)
-    for worker in workers.values():
-        worker.answer()
+    warm_up(job, list(workers.values()))
     runs_of: dict[str, list[Run]] = {allocator: [] for allocator in workers}
     for turn in range(repeats):
         # What one has just returned to the driver must not always slow the same other.

@@ -68,6 +68,7 @@ def main() -> None:
             millpond.set_limit(int(limit[0]) if limit else None)
         answer = measure(jobs[name])
         torch.cuda.empty_cache()
+        answer["free_bytes"] = torch.cuda.mem_get_info()[0]
         print(json.dumps(answer), file=answers, flush=True)
 
 
