@@ -28,6 +28,7 @@ SETTINGS = {
 }
 CORES = sorted(os.sched_getaffinity(0))
 TIMED_CORE_COUNT = 4
+LARGEST_JOB_BYTES = 15 << 30
 TIGHT_JOB = "streams_infer"
 TIGHT_LIMIT = 1.1
 ROW = "{:<24} {:<15}" + " {:>7} {:>6} {:>6} {:>6} {:>5}" * 2 + "  {}"
@@ -101,11 +102,10 @@ def print_rows(job: str, runs_of: dict[str, list[Run]]) -> None:
         print(row, flush=True)
 
 
-def warm_up(job: str, workers: list[Worker]) -> None:
+def warm_up(job: str, workers: list[Worker], device_bytes: int) -> None:
     """A first run is mostly the host's work, so as many go at once as the GPU has room for."""
-    first = workers[0].run(job)
-    at_once = max(1, int(first["free_bytes"] / (2 * first["warm_bytes"] + 1)))
-    for start in range(1, len(workers), at_once):
+    at_once = max(1, device_bytes // LARGEST_JOB_BYTES)
+    for start in range(0, len(workers), at_once):
         group = workers[start : start + at_once]
         for worker in group:
             worker.ask(job)
@@ -114,7 +114,6 @@ def warm_up(job: str, workers: list[Worker]) -> None:
 
 
 def compare(job: str, workers: dict[str, Worker], repeats: int) -> dict[str, list[Run]]:
-    warm_up(job, list(workers.values()))
     runs_of: dict[str, list[Run]] = {allocator: [] for allocator in workers}
     for turn in range(repeats):
         # What one has just returned to the driver must not always slow the same other.
@@ -137,11 +136,12 @@ def main() -> None:
         parser.error("--repeats must be at least 1")
 
     workers = {allocator: Worker(allocator, options.jobs) for allocator in SETTINGS}
-    known, *_ = [worker.answer() for worker in workers.values()]
+    (known, device_bytes), *_ = [worker.answer() for worker in workers.values()]
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"there is no job {unknown[0]}; there are {', '.join(known)}")
     print(ROW.format("Job", "Allocator", *TITLES, "Result"))
     for job in options.names or known:
+        warm_up(job, list(workers.values()), device_bytes)
         print_rows(job, compare(job, workers, options.repeats))
     for worker in workers.values():
         worker.process.communicate()

@@ -60,15 +60,13 @@ def main() -> None:
     torch.set_default_device("cuda")
     answers, sys.stdout = sys.stdout, sys.stderr
     jobs = {job.__name__: job for job in runpy.run_path(sys.argv[1])["JOBS"]}
-    torch.cuda.init()
-    print(json.dumps(list(jobs)), file=answers, flush=True)
+    print(json.dumps([list(jobs), torch.cuda.mem_get_info()[1]]), file=answers, flush=True)
     for line in sys.stdin:
         name, *limit = line.split()
         if IS_POOLED:
             millpond.set_limit(int(limit[0]) if limit else None)
         answer = measure(jobs[name])
         torch.cuda.empty_cache()
-        answer["free_bytes"] = torch.cuda.mem_get_info()[0]
         print(json.dumps(answer), file=answers, flush=True)
 
 
