@@ -13,6 +13,8 @@ constexpr size_t flat_bytes = size_t(256) << 20;
 constexpr int flat_iterations = 5;
 constexpr size_t row_bytes = 64;
 constexpr size_t rows = 10240;
+// On the host, the rows are a region of a wider image.
+constexpr size_t host_pitch = 1920;
 constexpr int image_iterations = 21;
 constexpr int blocks = 1024;
 constexpr int threads = 256;
@@ -149,21 +151,21 @@ static void run_2d_jobs(cudaStream_t stream)
     Word *device = nullptr;
     size_t pitch = 0;
     CHECK(cudaMallocPitch(&device, &pitch, row_bytes, rows));
-    Buffers buffers{std::vector<Word>(rows * row_bytes / sizeof(Word)), device,
+    Buffers buffers{std::vector<Word>(rows * host_pitch / sizeof(Word)), device,
                     rows * pitch / sizeof(Word), image_iterations};
     constexpr cudaMemcpyKind up = cudaMemcpyHostToDevice;
     constexpr cudaMemcpyKind down = cudaMemcpyDeviceToHost;
     run_upload("up_2d", buffers, nullptr, [&](void *to, const void *from) {
-        return cudaMemcpy2D(to, pitch, from, row_bytes, row_bytes, rows, up);
+        return cudaMemcpy2D(to, pitch, from, host_pitch, row_bytes, rows, up);
     });
     run_download("down_2d", buffers, nullptr, [&](void *to, const void *from) {
-        return cudaMemcpy2D(to, row_bytes, from, pitch, row_bytes, rows, down);
+        return cudaMemcpy2D(to, host_pitch, from, pitch, row_bytes, rows, down);
     });
     run_upload("up_2d_async", buffers, stream, [&](void *to, const void *from) {
-        return cudaMemcpy2DAsync(to, pitch, from, row_bytes, row_bytes, rows, up, stream);
+        return cudaMemcpy2DAsync(to, pitch, from, host_pitch, row_bytes, rows, up, stream);
     });
     run_download("down_2d_async", buffers, stream, [&](void *to, const void *from) {
-        return cudaMemcpy2DAsync(to, row_bytes, from, pitch, row_bytes, rows, down, stream);
+        return cudaMemcpy2DAsync(to, host_pitch, from, pitch, row_bytes, rows, down, stream);
     });
     CHECK(cudaFree(device));
 }

@@ -13,15 +13,21 @@
 #define MP_LEAST_STAGED_BYTES (2 * MP_MIB)
 #define MP_FEWEST_STAGED_ROWS 32
 
+/* Packed rows are slow only from an address that `malloc` would not give. */
+#define MP_PACKED_ALIGNMENT 16
+
 /*
  * Whether there are many rows that the driver would write as parts of cache lines, which takes it
- * up to 0.4 µs each. Of packed rows only the length counts, and it packs those of an upload.
+ * up to 0.4 µs each. It packs an upload's rows, so there only their length counts.
  */
 static inline bool mp_has_ragged_rows(const struct mp_transfer *transfer)
 {
     size_t edges = transfer->row_bytes;
-    if (transfer->direction == MP_DOWNLOAD && transfer->host_pitch != transfer->row_bytes)
-        edges |= (uintptr_t)transfer->host | transfer->host_pitch;
+    uintptr_t start = (uintptr_t)transfer->host;
+    if (transfer->host_pitch == transfer->row_bytes)
+        start %= MP_PACKED_ALIGNMENT;
+    if (transfer->direction == MP_DOWNLOAD)
+        edges |= start | transfer->host_pitch;
     return transfer->rows >= MP_FEWEST_STAGED_ROWS && edges % MP_CACHE_LINE != 0;
 }
 

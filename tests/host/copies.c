@@ -1,4 +1,5 @@
 /* What a copy waits for, what it holds, and what it does in a capture. */
+#include "os/compiler.h"
 #include "os/processors.h"
 #include "support.h"
 
@@ -51,17 +52,25 @@ TEST(a_pageable_download_is_done_on_return)
     }
 }
 
-TEST(only_gaps_make_a_misaligned_download_worth_staging)
+static bool download_is_staged(size_t offset, size_t host_pitch)
 {
     CUstream stream = stream_new();
     struct block device = block_new(MP_MIB, stream);
     unsigned char *host = pageable_new(MP_MIB);
-    expect_ok(millpond_download_2d(host + 1, 1024, device.ptr, 2048, 1024, ROWS, stream));
-    expect_equal(host_stats().held_bytes, 0);
-    expect_ok(millpond_download_2d(host + 1, 1088, device.ptr, 2048, 256, ROWS, stream));
-    expect(host_stats().held_bytes > 0, "rows with gaps were not staged");
+    void *start = (void *)(mp_round_up((uintptr_t)host, MP_CACHE_LINE) + offset);
+    expect_ok(millpond_trim(MILLPOND_HOST, 0));
+    expect_ok(millpond_download_2d(start, host_pitch, device.ptr, 2048, 256, ROWS, stream));
     free(host);
     block_free(device, stream);
+    return host_stats().held_bytes > 0;
+}
+
+TEST(a_small_download_is_staged_only_where_the_driver_is_slow)
+{
+    assert_false(download_is_staged(0, 1024));
+    assert_true(download_is_staged(16, 1024));
+    assert_false(download_is_staged(16, 256));
+    assert_true(download_is_staged(1, 256));
 }
 
 TEST(pinned_memory_goes_straight_through)
