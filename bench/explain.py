@@ -70,7 +70,10 @@ def error_of(cause: str, waited: float, report: Any, blocker: str) -> float:
         print(f"{cause}: waited {waited} s, and the nearest stall is {stall}", file=sys.stderr)
         return 1
     parts = stall["parts"]
-    return float(abs(parts[f"{cause}_seconds"] + parts["own_run_seconds"] - waited) / waited)
+    error = float(abs(parts[f"{cause}_seconds"] + parts["own_run_seconds"] - waited) / waited)
+    if error > TOLERANCE:
+        print(f"{cause}: waited {waited} s, and the parts are {parts}", file=sys.stderr)
+    return error
 
 
 def check_cause(options: argparse.Namespace, cause: str) -> bool:
