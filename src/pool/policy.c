@@ -16,13 +16,6 @@
 #define LONG_ROUND_WEIGHT 24
 #define SETTLING_SLACK_PERCENT 50
 
-/*
- * While streams overlap, each finds only the scraps that the others have finished with, and would
- * move pages for most large blocks. Less than this much queued calls for few moves.
- */
-#define LEAST_OVERLAP_BYTES (256 * MP_MIB)
-#define OVERLAP_SLACK_PERCENT 25
-
 /* The first blocks of a program are its smaller ones, and say little about the average to come. */
 #define EXPECTED_GROWTH (384 * MP_MIB)
 
@@ -95,15 +88,6 @@ static uint64_t room_within(const struct mp_miss *miss, uint64_t percent)
     return mp_excess(with_slack(miss->peak_bytes, percent), miss->held_bytes);
 }
 
-/* By this moment and not by a peak, so that a passing overlap leaves no lasting allowance. */
-static uint64_t room_for_overlap(const struct mp_miss *miss)
-{
-    if (miss->queued_bytes < LEAST_OVERLAP_BYTES)
-        return 0;
-    uint64_t busy_bytes = miss->live_bytes + miss->size + miss->queued_bytes;
-    return mp_excess(with_slack(busy_bytes, OVERLAP_SLACK_PERCENT), miss->held_bytes);
-}
-
 /* Only a stream that is alone lays each round out alike, so only there does growth end moves. */
 static bool is_settling(const struct mp_policy *policy, const struct mp_miss *miss)
 {
@@ -119,7 +103,7 @@ uint64_t mp_policy_growth(const struct mp_policy *policy, const struct mp_miss *
         return mp_round_up(lacking_bytes, MP_LARGE_PAGE);
     if (is_settling(policy, miss) && lacking_bytes <= room_within(miss, SETTLING_SLACK_PERCENT))
         return room_within(miss, SETTLING_SLACK_PERCENT);
-    return mp_max(room_within(miss, SLACK_PERCENT), room_for_overlap(miss));
+    return room_within(miss, SLACK_PERCENT);
 }
 
 /* In a workload of fixed shape, each round asks for the same size with the same bytes live. */

@@ -34,8 +34,6 @@ struct mp_miss {
     uint64_t held_bytes;
     uint64_t alias_bytes;
     uint64_t live_bytes;
-    /* Freed on other streams, behind work that has not finished. */
-    uint64_t queued_bytes;
     uint64_t big_block_count;
     /* So far. Only differences mean anything. */
     uint64_t allocations;

@@ -61,18 +61,6 @@ static struct mp_miss describe_miss(struct mp_pool *pool, uint64_t size)
     return miss;
 }
 
-/* Any-stream frees are left out, because they are paced. */
-static uint64_t bytes_queued_beside(struct mp_pool *pool, const struct mp_lane *taker)
-{
-    uint64_t bytes = 0;
-    MP_LIST_EACH (link, &pool->lanes.in_use) {
-        const struct mp_lane *lane = mp_lane_of(link);
-        if (lane != taker && lane != pool->any)
-            bytes += lane->pending_bytes - lane->open_bytes;
-    }
-    return bytes;
-}
-
 static uint64_t page_size_for(const struct mp_pool *pool, const struct mp_miss *miss)
 {
     return mp_round_up(mp_policy_page_size(miss), mp_pool_smallest_page(pool));
@@ -104,7 +92,6 @@ CUresult mp_supply(struct mp_room *room, struct mp_lane *lane, uint64_t size, st
     struct mp_pool *pool = room->pool;
     mp_addresses_shed_aliases(pool, mp_policy_alias_bytes(pool->held_bytes));
     struct mp_miss miss = describe_miss(pool, size);
-    miss.queued_bytes = bytes_queued_beside(pool, lane);
     struct mp_filling filling = {.room = room};
     if (!plan(&filling, lane, &miss))
         return supply_slab(room, &miss, span);

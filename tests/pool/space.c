@@ -167,49 +167,6 @@ TEST(pages_that_move_to_another_stream_keep_their_fence)
     move_busy_pages(busy, stream_new());
 }
 
-/* Asks for as much as two holes have together, while another stream's work holds `queued_bytes`. */
-static uint64_t moves_beside_queued_work(size_t queued_bytes)
-{
-    CUstream taker = stream_new();
-    CUstream busy = stream_new();
-    struct block blocks[4];
-    for (size_t i = 0; i < COUNT(blocks); i++)
-        blocks[i] = block_new(64 * MP_MIB, taker);
-    struct block queued = block_new(queued_bytes, busy);
-    block_free(blocks[0], taker);
-    block_free(blocks[2], taker);
-    stream_finish(taker);
-    gate_hold(busy);
-    block_free(queued, busy);
-
-    uint64_t moves_before = stats().page_moves;
-    block_free(block_new(128 * MP_MIB, taker), taker);
-    gate_open();
-    block_free(blocks[1], taker);
-    block_free(blocks[3], taker);
-    return stats().page_moves - moves_before;
-}
-
-TEST(streams_that_overlap_much_grow_rather_than_move)
-{
-    skip_unless(pages_can_move());
-    expect_equal(moves_beside_queued_work(512 * MP_MIB), 0);
-    expect_at_most(stats().peak_held_bytes, (256 + 512 + 128) * MP_MIB);
-}
-
-TEST(streams_that_overlap_little_still_move)
-{
-    skip_unless(pages_can_move());
-    expect_at_most(1, moves_beside_queued_work(128 * MP_MIB));
-}
-
-TEST(a_limit_comes_before_growth_for_overlap)
-{
-    skip_unless(pages_can_move());
-    set_limit((256 + 512) * MP_MIB);
-    expect_at_most(1, moves_beside_queued_work(512 * MP_MIB));
-}
-
 TEST(many_streams_with_a_small_block_each_hold_little)
 {
     CUstream streams[64];
