@@ -65,6 +65,8 @@ for job in "$@"; do
         ;;
     windows)
         need gcc-mingw-w64-x86-64 x86_64-w64-mingw32-gcc --version
+        # The command links the default compiler's libstdc++, and OpenCV needs POSIX threads.
+        need g++-mingw-w64-x86-64-win32 x86_64-w64-mingw32-g++-win32 --version
         need g++-mingw-w64-x86-64-posix x86_64-w64-mingw32-g++-posix --version
         need llvm llvm-dlltool --version
         need wine command -v wine
