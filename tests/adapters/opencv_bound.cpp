@@ -1,5 +1,6 @@
 // StreamScope and StreamAllocator use their stream when they may, and only then.
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 #include <thread>
 
@@ -205,3 +206,49 @@ TEST(the_out_of_memory_callback_may_release_a_matrix_of_the_same_allocator)
     const GpuMat wanted(5000, 4096, CV_8UC1, allocator.get());
     assert_true(spare.empty() && !wanted.empty());
 }
+
+static int exit_at_once(int /*device*/, size_t /*bytes*/, unsigned /*attempt*/, void *spare)
+{
+    static_cast<GpuMat *>(spare)->release();
+    std::exit(EXIT_SUCCESS);
+}
+
+static void run_out_with_a_global_allocator(const void * /*unused*/)
+{
+    static const StreamAllocator allocator(MILLPOND_ANY_STREAM);
+    set_limit(32 * MP_MIB);
+    GpuMat spare(rows, columns, CV_8UC1, allocator.get());
+    expect_ok(millpond_set_out_of_memory_callback(exit_at_once, &spare));
+    const GpuMat wanted(10000, 10000, CV_8UC1, allocator.get());
+    expect(false, "the callback did not run");
+}
+
+TEST_ALONE(the_out_of_memory_callback_may_exit)
+{
+    child_expect_success(child_start(run_out_with_a_global_allocator, nullptr));
+}
+
+#if !defined(_WIN32)
+static void end_allocator(const void *allocator)
+{
+    delete static_cast<const StreamAllocator *>(allocator);
+    // A leak checker would miss what the parent's other threads point to.
+    std::_Exit(EXIT_SUCCESS);
+}
+
+static int fork_on_another_thread(int /*device*/, size_t /*bytes*/, unsigned /*attempt*/,
+                                  void *allocator)
+{
+    on_another_thread([=] { child_expect_success(child_start(end_allocator, allocator)); });
+    return 0;
+}
+
+TEST(a_forked_child_does_not_wait_for_its_parents_allocation)
+{
+    set_limit(32 * MP_MIB);
+    const std::unique_ptr<StreamAllocator> allocator(new StreamAllocator(new_stream()));
+    expect_ok(millpond_set_out_of_memory_callback(fork_on_another_thread, allocator.get()));
+    expect_to_throw<cv::Exception>("out of memory",
+                                   [&] { GpuMat(10000, 10000, CV_8UC1, allocator->get()); });
+}
+#endif

@@ -1,6 +1,8 @@
-// How far the process has come in ending.
+// Whether the threads that a destructor would wait for are gone.
 #ifndef MILLPOND_DETAIL_EXIT_HPP
 #define MILLPOND_DETAIL_EXIT_HPP
+
+#include "../../millpond.h"
 
 // These repeat <windows.h>, whose macros a program must not get unasked.
 #if defined(_WIN64)
@@ -41,6 +43,14 @@ inline bool has_killed_threads() noexcept
 #else
     return false;
 #endif
+}
+
+// A child has none of its parent's other threads. The library knows one, and refuses it even this.
+inline bool is_forked_child() noexcept
+{
+    millpond_options options = millpond_options();
+    options.size = sizeof options;
+    return millpond_get_options(MILLPOND_HOST, &options) == MILLPOND_ERROR_UNSUPPORTED;
 }
 
 } // namespace detail

@@ -185,15 +185,24 @@ public:
         release_matrix(*matrix, current.stream());
     }
 
-    // On return no thread is using the stream's handle, and none will.
+    // On return no thread is using the stream's handle, and none will. A call of this thread's own
+    // never resumes: its out-of-memory callback has called exit(), which destroys the globals.
     void unbind() noexcept
     {
+        const std::uint32_t own_calls = held_by_this_thread() == this ? 1 : 0;
         state_ += unbound;
-        while (state_ != unbound && !has_killed_threads())
+        while (state_ != unbound + own_calls && !has_killed_threads() && !is_forked_child())
             std::this_thread::yield();
     }
 
 private:
+    // The allocator that counts this thread's innermost call, if any does.
+    static const bound_allocator *&held_by_this_thread() noexcept
+    {
+        static thread_local const bound_allocator *allocator = nullptr;
+        return allocator;
+    }
+
     // Holds unbind() back while it lives. A lock would not do, since the out-of-memory callback may
     // release a matrix from within an allocation.
     class call
@@ -204,6 +213,7 @@ private:
             std::uint32_t state = allocator.state_;
             while (!is_counted_ && state < unbound)
                 is_counted_ = allocator.state_.compare_exchange_weak(state, state + 1);
+            held_by_this_thread() = is_counted_ ? &allocator : nullptr;
         }
 
         call(const call &) = delete;
@@ -211,6 +221,7 @@ private:
 
         ~call()
         {
+            held_by_this_thread() = outer_;
             if (is_counted_)
                 --allocator_.state_;
         }
@@ -222,6 +233,7 @@ private:
 
     private:
         bound_allocator &allocator_;
+        const bound_allocator *const outer_ = held_by_this_thread();
         bool is_counted_ = false;
     };
 
