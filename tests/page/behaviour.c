@@ -114,6 +114,22 @@ static void a_moment_is_chosen(void **state)
     browser_expect_text("#map-readout", "64 MiB at 0x7f0000000000");
 }
 
+/* Puts the peak at the end, with a long label. The label's line has nothing else on it. */
+static void the_peaks_label_stays_inside(void **state)
+{
+    (void)state;
+    static const int widths[] = {DESKTOP, PHONE};
+    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
+        show((struct sample){0}, widths[i]);
+        browser_expect("(view.device.peakTime = view.process.duration = 86400e9,"
+                       " view.device.rows[0] = 2 ** 40 - 2 ** 30, drawTimeline(), true)");
+        browser_expect("(window.hasInk = (width) => one('#timeline').getContext('2d')"
+                       "  .getImageData(one('#timeline').width - width, 0, width, 14)"
+                       "  .data.some(Boolean), true)");
+        browser_expect("hasInk(12) && !hasInk(1)");
+    }
+}
+
 static void a_device_is_chosen(void **state)
 {
     (void)state;
@@ -294,6 +310,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_part_is_drawn),
         cmocka_unit_test(sites_sort_and_open),
         cmocka_unit_test(a_moment_is_chosen),
+        cmocka_unit_test(the_peaks_label_stays_inside),
         cmocka_unit_test(a_device_is_chosen),
         cmocka_unit_test(a_stall_is_chosen),
         cmocka_unit_test(a_process_is_chosen),

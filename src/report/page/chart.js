@@ -48,14 +48,19 @@ class Pen {
     this.context.fill();
   }
 
+  // Sets the style's font, and returns the width of the text in it.
+  measure(text, { weight = 400, font = 'sans' }) {
+    this.context.font = `${weight} 11px ${this.value(font)}`;
+    return this.context.measureText(text).width;
+  }
+
   // Text that needs more than `room` is cut. `colour` may also be a plain one, such as "#fff".
   text(text, x, y, style = {}) {
     const { colour = 'muted', align = 'left', room = Infinity } = style;
     const { context } = this;
-    context.font = `${style.weight ?? 400} 11px ${this.value(style.font ?? 'sans')}`;
     context.fillStyle = colour.startsWith('#') ? colour : this.value(colour);
     context.textAlign = align;
-    const width = context.measureText(text).width;
+    const width = this.measure(text, style);
     const kept = Math.floor(text.length * room / width) - 2;
     if (width <= room)
       context.fillText(text, x, y);

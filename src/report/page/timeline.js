@@ -45,8 +45,9 @@ function drawMarks(pen, xOf, yOf) {
   pen.box('ink', Math.floor(xOf(moment)), TIMELINE.top - 4, 1, yOf(0) - TIMELINE.top + 8);
   pen.dot('ink', x, y, 3.5);
   const text = `Peak: ${formatBytes(sum(peak))} at ${formatInstant(device.peakTime)}`;
-  pen.text(text, clamp(x, TIMELINE.left + 78, pen.width - 82), 8,
-    { colour: 'ink', align: 'center', weight: 600 });
+  const style = { colour: 'ink', weight: 600 };
+  const width = pen.measure(text, style);
+  pen.text(text, clamp(x - width / 2, TIMELINE.left, pen.width - width - 4), 8, style);
 }
 
 function drawTimeline() {
