@@ -16,7 +16,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 HERE = Path(__file__).resolve().parent
 SETTINGS = {
@@ -50,14 +50,25 @@ class Worker:
             text=True,
         )
 
+    def report_end(self) -> NoReturn:
+        sys.exit(f"The process for {self.allocator} ended with status {self.process.wait()}.")
+
     def ask(self, request: str) -> None:
-        print(request, file=self.process.stdin, flush=True)
+        try:
+            print(request, file=self.process.stdin, flush=True)
+        except BrokenPipeError:
+            self.report_end()
 
     def answer(self) -> Any:
         line = self.process.stdout.readline() if self.process.stdout else ""
         if not line:
-            sys.exit(f"The process for {self.allocator} ended with status {self.process.wait()}.")
+            self.report_end()
         return json.loads(line)
+
+    def finish(self) -> None:
+        self.process.communicate()
+        if self.process.returncode != 0:
+            self.report_end()
 
     def confine(self, cores: list[int]) -> None:
         for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
@@ -91,7 +102,8 @@ def figures(runs: list[Run], default_runs: list[Run], state: str) -> list[str]:
 
 def print_rows(job: str, runs_of: dict[str, list[Run]]) -> None:
     for allocator, runs in runs_of.items():
-        results = sorted({f"{run['result']:.8g}" for run in runs}, key=float)
+        numbers = [run[name] for run in runs for name in ("cold_result", "warm_result")]
+        results = sorted({f"{number:.8g}" for number in numbers}, key=float)
         row = ROW.format(
             job,
             allocator,
@@ -144,7 +156,7 @@ def main() -> None:
         warm_up(job, list(workers.values()), device_bytes)
         print_rows(job, compare(job, workers, options.repeats))
     for worker in workers.values():
-        worker.process.communicate()
+        worker.finish()
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def measure(job: Callable[[], float]) -> dict[str, float]:
         torch.manual_seed(1)
         calls_before = driver_calls()
         start = time.perf_counter()
-        answer["result"] = job()
+        answer[f"{state}_result"] = job()
         answer[f"{state}_seconds"] = time.perf_counter() - start
         answer[f"{state}_bytes"] = device_used_bytes() - used_before
         answer[f"{state}_calls"] = driver_calls() - calls_before
