@@ -8,6 +8,7 @@
 #include "copy.h"
 #include "copy/crew.h"
 #include "groups.h"
+#include "host/staging.h"
 #include "os/os.h"
 #include "os/processors.h"
 #include "os/size.h"
@@ -85,7 +86,7 @@ int run_floor(const struct settings *settings, CUstream stream)
     require_ok(millpond_get_options(MILLPOND_HOST, &options));
     unsigned threads = (unsigned)mp_min((unsigned)options.copy_threads, mp_os_processors());
     size_t bytes = mp_min(TRANSFER_BYTES, settings->largest_bytes);
-    size_t buffer_bytes = threads * MP_BUFFER_PER_THREAD;
+    size_t buffer_bytes = mp_min(threads * MP_BUFFER_PER_THREAD, MP_LARGEST_STAGING);
     struct buffers buffers = buffers_create(bytes, stream);
     void *buffer = NULL;
     require_ok(millpond_host_malloc(&buffer, buffer_bytes, MILLPOND_HOST_READ_WRITE));
